@@ -1,0 +1,1 @@
+"""The `routelab` command. Commands import what they need when they run, to start fast."""

@@ -1,0 +1,56 @@
+"""The command group, and what each kind of failure prints and exits with."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from harness.cli import experiments, single, studies
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="routelab")
+def routelab() -> None:
+    """Benchmark solvers for the capacitated vehicle routing problem."""
+
+
+for _command in (
+    single.solve, single.check, single.generate, single.fetch, single.solvers,
+    experiments.run, experiments.query, experiments.table, experiments.report,
+    experiments.export, experiments.repair,
+    studies.demo, studies.label, studies.train, studies.sweep, studies.reproduce,
+):  # fmt: skip
+    routelab.add_command(_command)
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(routelab(prog_name="routelab", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except click.Abort:
+        _fail("interrupted; what was finished is stored, and the same command does the rest", 130)
+    except Exception as error:
+        from harness.execution.tasks import UnfitNodeError
+        from solvers.errors import InputError
+
+        if isinstance(error, InputError):
+            _fail(str(error), 2)
+        if isinstance(error, OSError) and error.filename:
+            _fail(f"{os.fsdecode(error.filename)}: {error.strerror}", 1)
+        if isinstance(error, OSError | UnfitNodeError):
+            _fail(str(error), 1)
+        raise
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    from harness.console import say
+
+    say(f"routelab: {message}")
+    sys.exit(code)

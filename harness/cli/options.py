@@ -1,0 +1,98 @@
+"""Options that several commands share, and how their output is printed."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import harness
+
+if TYPE_CHECKING:
+    from harness import Table, Tally
+
+Command = Callable[..., Any]
+
+distances = click.option(
+    "--distances",
+    type=click.Choice(["round", "exact"]),
+    help="By default the catalogue decides; failing that, integer coordinates round.",
+)
+vehicles = click.option(
+    "--vehicles", type=click.IntRange(1), metavar="K", help="The most routes allowed."
+)
+time = click.option("--time", metavar="T", help="Seconds (10) or seconds per customer (0.024n).")
+iterations = click.option(
+    "--iterations", type=click.IntRange(1), metavar="N", help="Stop after N iterations."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), metavar="S", default=1, show_default=True
+)
+results = click.option(
+    "--results", default="results", show_default=True, metavar="DIR", help="The results folder."
+)
+many_results = click.option(
+    "--results", default=["results"], multiple=True, metavar="DIR",
+    help="The results folder (results). Repeat it to read several together.",
+)  # fmt: skip
+form = click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
+)  # fmt: skip
+retry_failed = click.option(
+    "--retry-failed", is_flag=True, help="Also redo what is stored as a failure."
+)
+
+
+def instances(*default: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--instances", multiple=True, default=default, show_default=bool(default), metavar="PATH|GLOB|SET",
+        help="Files, a folder, a set (X, X:panel) or generated:customers=100,count=5. Repeatable.",
+    )  # fmt: skip
+
+
+def cluster(command: Command) -> Command:
+    """Adds the options for where to compute, and passes them on as one `cluster`."""
+
+    @click.option(
+        "--workers",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Cores to use (all). 1 does not start Ray.",
+    )
+    @click.option("--address", metavar="A", help="Join this Ray cluster instead of starting one.")
+    @click.option(
+        "--nodes", type=click.IntRange(1), default=1, metavar="N", help="Wait for N nodes to join."
+    )
+    @click.option(
+        "--memory",
+        type=float,
+        metavar="GB",
+        help="The most that one run may use (80% of its node).",
+    )
+    @functools.wraps(command)
+    def with_cluster(
+        workers: int | None, address: str | None, nodes: int, memory: float | None, **rest: Any
+    ) -> Any:
+        return command(cluster=harness.Cluster(workers, address, nodes, memory), **rest)
+
+    return with_cluster
+
+
+def show(table: "Table", form: str = "table", titled: bool = False) -> None:
+    from harness.console import say
+
+    if titled:
+        click.echo(f"\n{table.title}\n")
+    click.echo(harness.render(table, form), nl=False)
+    for note in table.notes if form in ("csv", "json") else ():
+        say(note)
+
+
+def conclude(tally: "Tally", noun: str, results: str) -> None:
+    """Sums up on stderr, and exits with 1 if anything failed, now or in an earlier call."""
+    from harness.console import say
+
+    say(f"{tally.total} {noun} in {results}: {tally.computed} new, {tally.failed} failed.")
+    if tally.failed:
+        raise SystemExit(1)

@@ -1,0 +1,1 @@
+"""Running tasks in supervised processes, here or across a Ray cluster."""

@@ -1,0 +1,56 @@
+"""What a result records about where it was computed."""
+
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import time
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+#: The folder that holds the three packages.
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@cache
+def cpu_model() -> str:
+    if sys.platform == "darwin":
+        return subprocess.check_output(
+            ["sysctl", "-n", "machdep.cpu.brand_string"], text=True
+        ).strip()
+    lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
+    fields = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    # Virtual machines give several generations one name, such as "AMD EPYC".
+    numbers = [fields[key] for key in ("cpu family", "model", "CPU part") if key in fields]
+    return f"{fields.get('model name', platform.machine())} ({'/'.join(numbers)})"
+
+
+@cache
+def software() -> str:
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("routelab", "numpy", "numba", "scipy")
+    )
+    return f"{packages}, Python {platform.python_version()}"
+
+
+@cache
+def code_hash() -> str:
+    """Of every source file of the three packages, to compare one node's copy with another's."""
+    digest = hashlib.sha256()
+    for package in ("harness", "learning", "solvers"):
+        for file in sorted((ROOT / package).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def cores() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system

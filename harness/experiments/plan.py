@@ -1,0 +1,163 @@
+"""Expanding an experiment into its runs."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from harness.console import say
+from harness.execution.driver import Batch, Job
+from harness.execution.pools import Cluster
+from harness.execution.tasks import Shared
+from harness.experiments.attempt import PassMark, RunTask
+from harness.experiments.config import MAX_RUNS, Experiment, SolverEntry
+from harness.files import blame
+from harness.instances.loading import Case
+from harness.instances.sources import load_cases
+from harness.registry.executable import executable
+from harness.registry.resolve import resolve
+from harness.registry.solver import COMPILING, Solver
+from harness.results.store import Row, digest
+from harness.timing import Budget
+from solvers.errors import require
+from solvers.run import Run
+
+
+@dataclass(frozen=True)
+class _Contender:
+    solver: Solver
+    version: str
+    budget: Budget
+    #: The budget as tables show it.
+    label: str
+
+
+class Plan(Batch):
+    table, noun = "runs", "runs"
+
+    def __init__(self, experiment: Experiment, cluster: Cluster) -> None:
+        require(
+            experiment.instances, "there are no instances; give --instances or an experiment file"
+        )
+        require(experiment.solvers, "there are no solvers; give --solver or an experiment file")
+        self._experiment, self._cluster = experiment, cluster
+        self._seeds = list(dict.fromkeys(experiment.seeds))
+        self._passmark = experiment.passmark and PassMark(**dict(experiment.passmark))
+        contenders = {
+            (contender.solver.spec, contender.version, contender.label): contender
+            for entry in experiment.solvers
+            for contender in self._contenders(entry)
+        }
+        self.cases = load_cases(experiment.instances, experiment.distances, experiment.vehicles)
+        count = len(self.cases) * len(contenders) * len(self._seeds)
+        require(count <= MAX_RUNS, f"{count:,} runs are more than the limit of {MAX_RUNS:,}")
+        self._shared = {case.id: Shared(case.instance) for case in self.cases}
+        self._cells = sorted(
+            itertools.product(self.cases, contenders.values()), key=lambda cell: -_work(*cell)
+        )
+
+    def _contenders(self, entry: SolverEntry) -> Iterator[_Contender]:
+        experiment = self._experiment
+        limits = entry if entry.time or entry.iterations else experiment
+        budgets = [
+            Budget.parse(t, i) for t in limits.time or [None] for i in limits.iterations or [None]
+        ]
+        for values in itertools.product(*entry.grid.values()):
+            settings = dict(zip(entry.grid, map(_setting, values), strict=True))
+            if entry.spec:
+                solver = resolve(entry.spec, experiment.folder, settings)
+            else:
+                with blame(f"solver {entry.name}"):
+                    solver = executable(
+                        str(entry.name), entry.command or [], settings, experiment.folder
+                    )
+            for asked in budgets:
+                budget = asked.or_default(solver.stops_by_itself())
+                label = str(budget)
+                if budget.seconds and self._passmark:
+                    label += f"@{self._passmark.reference:g}"
+                if budget.seconds and self._spreads(solver):
+                    label += f" on {self._cluster.workers or 'all'} workers"
+                yield _Contender(solver, solver.version(), budget, label)
+
+    def _spreads(self, solver: Solver) -> bool:
+        return solver.fans_out() and not self._cluster.is_serial
+
+    def _task_ids(self, case: Case, contender: _Contender) -> Iterator[tuple[int, str]]:
+        cell = case.id, contender.solver.spec, contender.version, contender.label
+        return ((seed, digest(*cell, seed)) for seed in self._seeds)
+
+    def ids(self) -> Iterator[str]:
+        return (task_id for cell in self._cells for _, task_id in self._task_ids(*cell))
+
+    def check(self, missing: set[str]) -> None:
+        compiled = True
+        for case, contender in self._cells if missing else ():
+            if any(task_id in missing for _, task_id in self._task_ids(case, contender)):
+                budget, solver = contender.budget, contender.solver
+                with blame(f"{solver.spec} cannot run {case.name}"):
+                    solver.admit(
+                        case.instance,
+                        Run(1, budget.time_limit(case.instance.customers), budget.iterations),
+                    )
+                compiled = compiled and solver.is_compiled(case.instance)
+        self._compiled = compiled
+
+    def announce(self) -> None:
+        if not self._compiled:
+            say(COMPILING)
+
+    def jobs(self, missing: set[str]) -> Iterator[Job]:
+        for case, contender in self._cells if missing else ():
+            solver, budget, shared = contender.solver, contender.budget, self._shared[case.id]
+            limit, work = budget.time_limit(case.instance.customers), _work(case, contender)
+            known = case_columns(case) | {
+                "solver": solver.spec,
+                "version": contender.version,
+                "budget": contender.label,
+                "time_limit": limit,
+                "iteration_limit": budget.iterations,
+                "route_length": case.instance.route_length,
+                "trained_on": case.instance.fingerprint in solver.trained_on(),
+            }
+            spreads = self._spreads(solver)
+            for seed, task_id in self._task_ids(case, contender):
+                if task_id in missing:
+                    task = RunTask(
+                        solver,
+                        contender.version,
+                        seed,
+                        limit,
+                        budget.iterations,
+                        self._experiment.timeout,
+                        self._passmark,
+                    )
+                    fan_out = partial(task.across, shared) if spreads else None
+                    yield Job(
+                        [known | {"task_id": task_id, "seed": seed}], shared, task, work, fan_out
+                    )
+
+
+def case_columns(case: Case) -> Row:
+    return {
+        "instance": case.name,
+        "instance_id": case.id,
+        "customers": case.instance.customers,
+        "distances": case.instance.distances,
+        "reference_cost": case.reference and case.reference.cost,
+    }
+
+
+def _work(case: Case, contender: _Contender) -> float:
+    """Estimated core-seconds of one run."""
+    n, solver, budget = case.instance.customers, contender.solver, contender.budget
+    iterations = budget.iterations or (100 if solver.stops_by_itself() else None)
+    by_count = iterations and iterations * solver.seconds_per_iteration(n)
+    return min(filter(None, [budget.time_limit(n), by_count])) + 0.002
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_setting, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,78 @@
+"""Reading users' text files, and writing files so that they are whole or absent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from solvers.errors import InputError, require
+
+StrPath = str | os.PathLike[str]
+MAX_FILE_BYTES = 1_000_000_000
+
+
+@contextmanager
+def blame(place: object) -> Iterator[None]:
+    """Puts `place` in front of the message of any input error from inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_bytes(path: StrPath) -> bytes:
+    try:
+        require(os.path.getsize(path) <= MAX_FILE_BYTES, "the file is above the limit of 1 GB")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from None
+
+
+def read_text(path: StrPath) -> str:
+    """The file's text, with plain line ends."""
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+    text = str(from_bytes(read_bytes(path), threshold=1e9, cp_isolation=encodings).best() or "")
+    require(text.strip(), "the file is empty")
+    require("\0" not in text, "this is not a plain text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\x1a")
+
+
+def check_writable(path: StrPath, *inputs: StrPath) -> None:
+    """Refuses, before any work is done, an output that cannot be written or would replace input."""
+    target = Path(path)
+    require(not target.is_dir(), f"{path}: this is a folder; give a file name")
+    require(target.parent.is_dir(), f"{path}: the folder {target.parent} does not exist")
+    require(
+        os.access(target if target.exists() else target.parent, os.W_OK),
+        f"{path}: no permission to write",
+    )
+    for source in inputs:
+        same = target.exists() and os.path.exists(source) and target.samefile(source)
+        require(not same, f"{path}: writing there would overwrite the input")
+
+
+def write_atomically(path: StrPath, data: bytes | str) -> None:
+    """After a crash or a full disk, `path` holds either all of `data` or what it held before."""
+    content = data.encode() if isinstance(data, str) else data
+    if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
+        Path(path).write_bytes(content)
+        return
+    target = Path(path).resolve()
+    partial = target.with_name(f"{target.name}.{os.getpid()}.tmp")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

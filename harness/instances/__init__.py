@@ -1,0 +1,1 @@
+"""Instance and solution files, the catalogue of known instances, and downloads."""

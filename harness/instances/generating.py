@@ -1,0 +1,36 @@
+"""Generated instances as files."""
+
+from pathlib import Path
+from typing import Any
+
+from harness.files import StrPath, blame
+from harness.instances.loading import read_instance
+from harness.instances.sources import generated_cases
+from harness.instances.vrp import write_instance
+from solvers.errors import require
+
+
+def generate(
+    folder: StrPath, customers: int | list[int] = 100, count: int = 1, **recipe: Any
+) -> list[Path]:
+    """Writes `count` instances of each size by the scheme of Uchoa et al., and returns their paths.
+
+    Args:
+        recipe: `seed` (of the first), `depot`, `positions`, `demands` and `route_length`. Those
+            that are left out are drawn from the seed.
+    """
+    sizes = ",".join(map(str, customers)) if isinstance(customers, list) else customers
+    settings = {"customers": sizes, "count": count, **recipe}
+    paths = []
+    for case in generated_cases(
+        {key: str(value) for key, value in settings.items() if value is not None}
+    ):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths.append(path := Path(folder, f"{case.name}.vrp"))
+        if not path.exists():
+            write_instance(path, case.instance, case.name)
+            continue
+        same = read_instance(path).fingerprint == case.instance.fingerprint
+        with blame(path):
+            require(same, "this file exists, with another instance; choose another folder")
+    return paths

@@ -1,0 +1,182 @@
+"""VRPLIB instance files: what their keys and sections mean."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from harness.files import StrPath, read_text, write_atomically
+from harness.instances.sections import Entry, parse_entries
+from solvers.errors import require
+from solvers.instance import MAX_CUSTOMERS, Floats, Instance
+
+MAX_MATRIX_NODES = 10_001
+#: The convention that each distance type fixes. EUC_2D leaves it open.
+_WEIGHT_TYPES = {"EUC_2D": None, "CEIL_2D": "ceil", "EXACT_2D": "exact", "EXPLICIT": None}
+#: Each layout's triangle, read by rows. A triangle by columns is its mirror by rows.
+_TRIANGLES: dict[str, tuple[Any, int]] = {
+    "UPPER_ROW": (np.triu, 1), "LOWER_COL": (np.triu, 1),
+    "LOWER_ROW": (np.tril, -1), "UPPER_COL": (np.tril, -1),
+    "UPPER_DIAG_ROW": (np.triu, 0), "LOWER_DIAG_COL": (np.triu, 0),
+    "LOWER_DIAG_ROW": (np.tril, 0), "UPPER_DIAG_COL": (np.tril, 0),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class VrpFile:
+    """What a file holds. It may leave the distance convention open."""
+
+    name: str
+    #: Keyword arguments for `Instance`, with the depot moved to the front.
+    fields: dict[str, Any]
+
+    def instance(self, distances: str | None = None, vehicles: int | None = None) -> Instance:
+        fields = dict(self.fields)
+        if distances is not None:
+            fields["distances"] = distances
+        if vehicles is not None:
+            fields["vehicles"] = vehicles
+        if distances == "round" and "matrix" in fields:
+            fields["matrix"] = np.floor(fields["matrix"] + 0.5)
+        return Instance(**fields)
+
+
+def read_vrp(path: StrPath) -> VrpFile:
+    entries = parse_entries(read_text(path))
+    require(entries, "this is not a VRPLIB instance: it has no DIMENSION, CAPACITY or sections")
+    _choice(entries, "TYPE", ("CVRP", "DCVRP", "VRP"))
+    _choice(entries, "NODE_COORD_TYPE", ("TWOD_COORDS", "NO_COORDS"))
+    weights = _choice(entries, "EDGE_WEIGHT_TYPE", tuple(_WEIGHT_TYPES))
+    explicit = weights == "EXPLICIT" or (weights is None and "EDGE_WEIGHT_SECTION" in entries)
+    require(explicit or "EDGE_WEIGHT_SECTION" not in entries, "a matrix needs the type EXPLICIT")
+    size = _dimension(
+        _needed(entries, "DIMENSION"), MAX_MATRIX_NODES if explicit else MAX_CUSTOMERS + 1
+    )
+
+    demands, first = _needed(entries, "DEMAND_SECTION").node_table(size, 1)
+    depot = _depot(entries.get("DEPOT_SECTION"), first, size)
+    order = np.append(depot, np.delete(np.arange(size), depot))
+
+    def by_node(entry: Entry, columns: int) -> Floats:
+        table, own_first = entry.node_table(size, columns)
+        if own_first != first:
+            raise entry.fault(
+                f"{entry.name} counts nodes from {own_first}, DEMAND_SECTION from {first}"
+            )
+        return table[order]
+
+    fields: dict[str, Any] = {
+        "demands": demands[order, 0],
+        "capacity": _needed(entries, "CAPACITY").number(),
+        "distances": _WEIGHT_TYPES.get(weights or ""),
+    }
+    if explicit:
+        fields["matrix"] = _matrix(entries, size)[np.ix_(order, order)]
+        if drawing := entries.get("NODE_COORD_SECTION") or entries.get("DISPLAY_DATA_SECTION"):
+            fields["coordinates"] = by_node(drawing, 2)
+    else:
+        fields["coordinates"] = by_node(_needed(entries, "NODE_COORD_SECTION"), 2)
+    for key, field in (("SERVICE_TIME", "service_times"), ("VEHICLES", "vehicles")):
+        if key in entries:
+            fields[field] = entries[key].number()
+    if "DISTANCE" in entries:
+        fields["duration_limit"] = entries["DISTANCE"].number() or None  # files write 0 for "none"
+    if section := entries.get("SERVICE_TIME_SECTION"):
+        if "SERVICE_TIME" in entries:
+            raise section.fault("give SERVICE_TIME or SERVICE_TIME_SECTION, not both")
+        fields["service_times"] = by_node(section, 1)[:, 0]
+    return VrpFile(entries["NAME"].text if "NAME" in entries else "", fields)
+
+
+def _needed(entries: dict[str, Entry], name: str) -> Entry:
+    require(name in entries, f"{name} is missing")
+    return entries[name]
+
+
+def _choice(entries: dict[str, Entry], name: str, choices: tuple[str, ...]) -> str | None:
+    if name not in entries:
+        return None
+    if (value := entries[name].text.upper()) not in choices:
+        raise entries[name].fault(
+            f"{name} {value[:40]} is not supported, only {', '.join(choices)}"
+        )
+    return value
+
+
+def _dimension(entry: Entry, most: int) -> int:
+    size = entry.number()
+    if size % 1 or not 2 <= size <= most:
+        raise entry.fault(f"DIMENSION must be a whole number from 2 to {most:,}, not {entry.text}")
+    return int(size)
+
+
+def _depot(entry: Entry | None, first: int, size: int) -> int:
+    if entry is None:
+        return 0
+    depots = [node for node in entry.numbers().tolist() if node != -1]
+    if len(depots) != 1:
+        raise entry.fault(f"DEPOT_SECTION must name exactly one depot, not {len(depots)}")
+    if depots[0] % 1 or not first <= depots[0] < first + size:
+        raise entry.fault(f"the depot {depots[0]:g} is not one of the nodes")
+    return int(depots[0]) - first
+
+
+def _matrix(entries: dict[str, Entry], size: int) -> Floats:
+    _needed(entries, "EDGE_WEIGHT_FORMAT")
+    layout = _choice(entries, "EDGE_WEIGHT_FORMAT", ("FULL_MATRIX", *_TRIANGLES))
+    section = _needed(entries, "EDGE_WEIGHT_SECTION")
+    given = np.ones((size, size), bool)
+    if layout in _TRIANGLES:
+        triangle, diagonal = _TRIANGLES[layout]
+        given = triangle(given, diagonal)
+    values = section.numbers()
+    if len(values) != given.sum():
+        raise section.fault(
+            f"{layout} with DIMENSION {size} needs {given.sum()} distances, not {len(values)}"
+        )
+    matrix = np.zeros((size, size))
+    matrix[given] = values
+    return np.where(given, matrix, matrix.T)
+
+
+def write_instance(path: StrPath, instance: Instance, name: str = "instance") -> None:
+    """Writes a VRPLIB file that reads back as the same instance, convention included.
+
+    The exception is rounded distances over fractional coordinates, which the format cannot state.
+    """
+    weights = {"matrix": "EXPLICIT", "ceil": "CEIL_2D"}.get(instance.distances, "EUC_2D")
+    if instance.distances == "exact" and replace(instance, distances=None).distances == "round":  # type: ignore[arg-type]
+        weights = "EXACT_2D"
+    header = {
+        "NAME": " ".join(name.split()),
+        "TYPE": "CVRP",
+        "DIMENSION": instance.customers + 1,
+        "EDGE_WEIGHT_TYPE": weights,
+        "EDGE_WEIGHT_FORMAT": None if instance.matrix is None else "FULL_MATRIX",
+        "CAPACITY": format_number(instance.capacity),
+        "DISTANCE": instance.duration_limit,
+        "VEHICLES": instance.vehicles,
+    }
+    lines = [f"{key} : {value}" for key, value in header.items() if value is not None]
+    if instance.matrix is not None:
+        lines += ["EDGE_WEIGHT_SECTION", *map(_row, instance.matrix.tolist())]
+    for section, table in (
+        ("NODE_COORD_SECTION", instance.coordinates),
+        ("DEMAND_SECTION", instance.demands[:, None]),
+        (
+            "SERVICE_TIME_SECTION",
+            instance.service_times[:, None] if instance.service_times.any() else None,
+        ),
+    ):
+        if table is not None:
+            lines += [section, *(f"{k} {_row(row)}" for k, row in enumerate(table.tolist(), 1))]
+    write_atomically(path, "\n".join([*lines, "DEPOT_SECTION", "1", "-1", "EOF", ""]))
+
+
+def format_number(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def _row(values: list[float]) -> str:
+    return " ".join(map(format_number, values))

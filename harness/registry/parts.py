@@ -1,0 +1,90 @@
+"""The replaceable parts of a solver: edge scorers, cut choosers and crossover criteria."""
+
+import pkgutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.files import blame, read_bytes
+from harness.registry.user_code import UserFunction, find_function
+from harness.results.store import digest
+from learning.model import Model, shipped_model
+from solvers.errors import require, unknown
+from solvers.sources import source_hash
+
+#: For each kind and name: `module:function` of the part, and the kind of model that it takes as
+#: its first argument. `none` stands for no part at all.
+PARTS: dict[str, dict[str, tuple[str, str | None]]] = {
+    "scorer": {
+        "mlp": ("learning.edges.mlp:MlpScorer", "edges-mlp"),
+        "gnn": ("learning.edges.gnn:GnnScorer", "edges-gnn"),
+        "random": ("solvers.savings.scorers:random_scores", None),
+        "shortest": ("solvers.savings.scorers:shortest_scores", None),
+    },
+    "criterion": {
+        "paper": ("solvers.genetic.criteria:cost_times_diversity", None),
+        "cost": ("solvers.genetic.criteria:cost_alone", None),
+        "fitness": ("solvers.genetic.criteria:biased_fitness", None),
+    },
+    "chooser": {
+        "gnn": ("learning.cuts.chooser:GnnChooser", "cuts-gnn"),
+        "untrained": ("learning.cuts.chooser:untrained_scores", None),
+        "random": ("solvers.genetic.cut_scores:flat_scores", None),
+        "rule": ("solvers.genetic.cut_scores:rule_scores", None),
+    },
+}
+_TAKES_MODEL = ("scorer", "chooser")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of ours by `target`, with its model if it has one; a user's function; or nothing."""
+
+    target: str | None = None
+    model: Model | None = None
+    function: UserFunction | None = None
+
+    def version(self) -> str:
+        if self.function:
+            return self.function.version()
+        code = self.target and source_hash(self.target.partition(":")[0])
+        return digest(self.target, code, self.model and self.model.checksum)
+
+    def load(self) -> Any:
+        if self.target is None:
+            return self.function
+        found = pkgutil.resolve_name(self.target)
+        return found(self.model) if self.model else found
+
+    def trained_on(self) -> frozenset[str]:
+        return self.model.trained_on if self.model else frozenset()
+
+
+def part_keys(kinds: Iterable[str]) -> tuple[str, ...]:
+    """The keys of a spec that choose these parts."""
+    return (*kinds, "model") if {*kinds} & {*_TAKES_MODEL} else (*kinds,)
+
+
+def resolve_part(kind: str, default: str, settings: dict[str, str], base: Path) -> Part:
+    choices, name = PARTS[kind], settings.get(kind, default)
+    if kind in _TAKES_MODEL and (path := settings.get("model")):
+        with blame(path):
+            model = Model.from_bytes(read_bytes(base / Path(path).expanduser()))
+            fitting = [key for key, (_, wanted) in choices.items() if wanted == model.kind]
+            require(fitting, f"this is a model for {model.kind}, which cannot serve as a {kind}")
+            require(
+                settings.get(kind, fitting[0]) == fitting[0],
+                f"this is a model for {kind}={fitting[0]}, not {name}",
+            )
+            part = Part(choices[fitting[0]][0], model)
+            part.load()  # refuses weights of the wrong shape now, not in every run
+            return part
+    if name == default == "none":
+        return Part()
+    if name in choices:
+        target, wanted = choices[name]
+        return Part(target, shipped_model(wanted) if wanted else None)
+    if function := find_function(name, f"routelab.{kind}s", base):
+        return Part(function=function)
+    raise unknown(kind, name, choices)

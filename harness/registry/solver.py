@@ -1,0 +1,55 @@
+"""What the harness needs of a solver, whoever wrote it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from solvers.instance import Instance
+from solvers.run import Run
+
+COMPILING = "Compiling the solvers for this CPU. That takes up to a minute, and happens once."
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver with its parameters. It pickles with all that it needs on another node."""
+
+    #: The name in tables.
+    spec: str
+
+    def version(self) -> str:
+        """A hash of the code and the weights, as found on this node."""
+        raise NotImplementedError
+
+    def admit(self, instance: Instance, run: Run) -> None:
+        """Raises an input error if the solver cannot honour this instance or these limits."""
+
+    def warm_up(self, instance: Instance) -> None:
+        """Loads and compiles what it will need for instances like this one."""
+
+    def is_compiled(self, instance: Instance) -> bool:
+        """False if `warm_up` will take long."""
+        return True
+
+    def solve(self, instance: Instance, run: Run) -> Any:
+        """Should return routes; the caller verifies whatever comes."""
+        raise NotImplementedError
+
+    def fans_out(self) -> bool:
+        """Whether one run of an experiment spreads over all the workers."""
+        return False
+
+    def uses_workers(self) -> bool:
+        """Whether more than one worker is of any use to a single run."""
+        return False
+
+    def stops_by_itself(self) -> bool:
+        """Whether it should get no time limit when none is given."""
+        return False
+
+    def seconds_per_iteration(self, customers: int) -> float:
+        """A rough figure, to order and estimate runs that have no time limit."""
+        return 1e-5 * customers
+
+    def trained_on(self) -> frozenset[str]:
+        """The fingerprints of the instances that its model has seen."""
+        return frozenset()

@@ -1,0 +1,47 @@
+"""`name:key=value,key=value` specs, and turning their text into validated dataclasses."""
+
+import dataclasses
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar, get_origin, get_type_hints
+
+from solvers.errors import InputError, require, unknown
+
+Params = TypeVar("Params")
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name and the settings. A value may hold commas and colons: `l=1,5,20`, `f=my.py:f`."""
+    start = re.search(r":\s*[\w-]+\s*=", spec)
+    if start is None:
+        return spec.strip(), {}
+    settings: dict[str, str] = {}
+    for item in re.split(r",(?=\s*[\w-]+\s*=)", spec[start.start() + 1 :]):
+        key, _, value = (part.strip() for part in item.partition("="))
+        require(key not in settings, f"{key} is given twice")
+        settings[key] = value.rstrip(", ")
+        require(settings[key], f"{key} has no value")
+    return spec[: start.start()].strip(), settings
+
+
+def format_spec(name: str, settings: Mapping[str, str]) -> str:
+    return f"{name}:{','.join(f'{k}={v}' for k, v in sorted(settings.items()))}".removesuffix(":")
+
+
+def build(kind: type[Params], settings: Mapping[str, Any], also: tuple[str, ...] = ()) -> Params:
+    """An instance of a dataclass. `also` names keys that the caller handles, for "did you mean"."""
+    from pydantic import TypeAdapter, ValidationError
+
+    hints = get_type_hints(kind)
+    names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    values = {}
+    for key, value in settings.items():
+        if key not in names:
+            raise unknown("parameter", key, [*names, *also])
+        if get_origin(hints[key]) is tuple and isinstance(value, str):
+            value = value.split(",")
+        try:
+            values[key] = TypeAdapter(hints[key]).validate_python(value)
+        except ValidationError as error:
+            raise InputError(f"{key}={settings[key]}: {error.errors()[0]['msg']}") from None
+    return kind(**values)

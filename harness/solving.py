@@ -1,0 +1,99 @@
+"""Solving one instance."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from harness.checking import as_instance, as_routes
+from harness.console import say
+from harness.execution.pools import Cluster, PoolMap, open_pool
+from harness.execution.tasks import Shared
+from harness.experiments.attempt import Result, WarmUp, spread, timed_run
+from harness.files import StrPath, blame
+from harness.registry.listing import DEFAULT_SOLVER
+from harness.registry.resolve import resolve
+from harness.registry.solver import COMPILING
+from harness.timing import Budget
+from harness.verify import verify
+from solvers.errors import require
+from solvers.instance import Instance, Routes
+from solvers.run import Run
+
+
+def solve(
+    instance: Instance | StrPath,
+    solver: str = DEFAULT_SOLVER,
+    *,
+    time: str | float | None = None,
+    iterations: int | None = None,
+    seed: int = 1,
+    workers: int = 1,
+    initial: Routes | StrPath | None = None,
+) -> Result:
+    """Solves an instance, or a VRPLIB file, and verifies the answer.
+
+    Ctrl-C ends the search early, with the best solution so far.
+
+    Args:
+        solver: a spec such as `hgs:population=12` or `my_solver.py:solve`.
+        time: seconds, or seconds per customer as in `"0.024n"`, which is the default for a solver
+            that does not stop by itself and has no iteration limit.
+        workers: cores for this one run, with a solver that can use several. More than 1 starts Ray.
+        initial: routes, or a .sol file, to start from.
+
+    >>> from harness import Instance
+    >>> square = Instance([0, 1, 1, 1], 3, coordinates=[[0, 0], [0, 5], [5, 5], [5, 0]])
+    >>> solve(square, "savings").cost
+    20.0
+    """
+    problem, chosen, cluster = as_instance(instance), resolve(solver), Cluster(workers)
+    require(0 <= seed < 2**31, f"the seed must be from 0 to {2**31 - 1}")
+    budget = Budget.parse(time, iterations).or_default(chosen.stops_by_itself())
+    run = Run(seed, budget.time_limit(problem.customers), budget.iterations)
+    if initial is not None:
+        with blame(initial if isinstance(initial, str) else "the initial solution"):
+            verdict = verify(problem, as_routes(initial))
+            require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
+        run.initial = verdict.routes
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))
+        with blame(f"{chosen.spec} cannot run this"):
+            chosen.admit(problem, run)
+        if not chosen.is_compiled(problem):
+            say(COMPILING)
+        chosen.warm_up(problem)
+        pool_map = None
+        if workers > 1 and chosen.uses_workers():
+            pool_map = PoolMap(stack.enter_context(open_pool(cluster)))
+            spread(run, WarmUp(chosen, chosen.version()), Shared(problem), pool_map)
+        elif workers > 1:
+            say(f"{chosen.spec} uses one core; `auto` can use more.")
+        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_stop_on_interrupt(run))
+        result = timed_run(chosen, problem, run)
+    return replace(
+        result, cpu_seconds=result.cpu_seconds + (pool_map.cpu_seconds if pool_map else 0)
+    )
+
+
+@contextmanager
+def _stop_on_interrupt(run: Run) -> Iterator[None]:
+    """The first Ctrl-C asks the solver to return; the second interrupts it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        run.stopped = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

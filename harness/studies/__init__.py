@@ -1,0 +1,1 @@
+"""Labelling, training and the reproduction of the two papers."""

@@ -1,0 +1,1 @@
+"""Features, labels, models and training for the learned solvers."""

@@ -1,0 +1,10 @@
+"""The capacitated vehicle routing problem and the algorithms that solve it.
+
+Importing this package loads NumPy only; Numba loads with the first algorithm.
+"""
+
+from solvers.errors import InputError
+from solvers.instance import Instance, Routes
+from solvers.run import Run
+
+__all__ = ["InputError", "Instance", "Routes", "Run"]

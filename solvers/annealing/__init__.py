@@ -1,0 +1,1 @@
+"""Ruin and recreate under simulated annealing (Christiaens and Vanden Berghe 2020)."""

@@ -1,0 +1,70 @@
+"""Adjacent string removal (Christiaens and Vanden Berghe 2020, algorithm 2)."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from solvers.annealing.state import CURRENT, REMOVED, UNROUTED, Annealing, route_cost, touch
+from solvers.jit import inline
+from solvers.metric import distance
+from solvers.rng import below, uniform
+
+_LONGEST_STRING = float(os.environ.get("LMAX", 10))
+_KEEP_MORE = float(
+    os.environ.get("KEEP", 0.9)
+)  # the chance that a split string spares one more customer in its middle
+
+
+@inline
+def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
+    """Takes one string each out of a few routes around `seed`. Returns the change of cost."""
+    status, rng = state.status[0], state.rng
+    longest = min(_LONGEST_STRING, (len(state.customers) - 1) / status.used)
+    strings = int(uniform(rng) * max(4 * mean_removed / (1 + longest) - 1, 1.0)) + 1
+    change = 0.0
+    for customer in state.near[seed]:
+        index = state.customers[customer].route
+        if index == UNROUTED or state.routes[CURRENT, np.uint32(index)].touched == status.step:
+            continue
+        route = state.routes[CURRENT, np.uint32(index)]
+        touch(state, np.uint32(index))
+        change -= route_cost(state, route)
+        length = int(uniform(rng) * min(route.size, longest)) + 1
+        spared = 0
+        if 1 < length < route.size and below(rng, 2):
+            spared = 1
+            while length + spared < route.size and uniform(rng) < _KEEP_MORE:
+                spared += 1
+        position, span = state.customers[customer].position, length + spared
+        low, high = max(0, position - span + 1), min(position, route.size - span)
+        start = low + below(rng, high - low + 1)
+        first_part = 1 + below(rng, length - 1) if spared else length
+        if spared:
+            _remove(state, np.uint32(index), start + first_part + spared, length - first_part)
+        _remove(state, np.uint32(index), start, first_part)
+        change += route_cost(state, route)
+        if status.touched == strings:
+            break
+    return change
+
+
+@inline
+def _remove(state: Annealing, index: Any, start: int, count: int) -> None:
+    route, status = state.routes[CURRENT, index], state.status[0]
+    visits, edges = state.visits[CURRENT, index], state.edges[CURRENT, index]
+    for k in range(np.uint64(start), np.uint64(start + count)):
+        customer = state.customers[visits[k]]
+        customer.route = UNROUTED
+        state.lists[REMOVED, status.removed] = visits[k]
+        status.removed += 1
+        route.load -= customer.demand
+        route.service -= customer.service
+        route.distance -= edges[k]
+    route.size -= count
+    for k in range(np.uint64(start), np.uint64(route.size + 1)):
+        visits[k], edges[k] = visits[k + np.uint64(count)], edges[k + np.uint64(count)]
+        state.customers[visits[k]].position = k
+    bridge = distance(state.metric, visits[start - 1] if start else np.uint32(0), visits[start])
+    route.distance += bridge - edges[start]
+    edges[start] = bridge

@@ -1,0 +1,96 @@
+"""The annealing loop: ruin, recreate, and accept or undo."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from solvers.annealing.recreate import recreate
+from solvers.annealing.ruin import ruin
+from solvers.annealing.state import (
+    ACCEPTED,
+    BEST,
+    CURRENT,
+    STALE,
+    TOUCHED,
+    Annealing,
+    copy_route,
+    refresh,
+    touch,
+)
+from solvers.instance import Nodes
+from solvers.jit import helper, inline, kernel
+from solvers.rng import below, uniform
+
+
+@kernel
+def anneal(state: Annealing, seeds: Nodes, steps: int, temperature: float, removed: float) -> None:
+    """Takes `steps` steps, each of which removes about `removed` customers around a seed."""
+    status = state.status[0]
+    for _ in range(steps):
+        status.step += 1
+        status.touched = status.removed = 0
+        threshold = -temperature * math.log(1.0 - uniform(state.rng))
+        change = ruin(state, seeds[below(state.rng, len(seeds))], removed)
+        if recreate(state, threshold - change):
+            _accept(state)
+        else:
+            for index in state.lists[TOUCHED, : status.touched]:
+                copy_route(state, index, ACCEPTED, CURRENT)
+        status.load_ok += status.overloaded == 0
+        status.time_ok += status.overlong == 0
+
+
+@kernel
+def load(state: Annealing, tour: Nodes, cuts: Nodes) -> None:
+    """Makes the routes tour[cuts[r] : cuts[r + 1]] the current solution, and forgets the best."""
+    status = state.status[0]
+    status.step += 1
+    status.touched, status.best, status.spare = 0, math.inf, -1
+    for r in range(state.routes.shape[1]):
+        size = np.int64(cuts[r + 1]) - np.int64(cuts[r]) if r + 1 < len(cuts) else 0
+        for k in range(size):
+            state.visits[CURRENT, r, k] = tour[cuts[r] + k]
+        state.routes[CURRENT, r].size = size
+        touch(state, r)
+    _accept(state)
+
+
+@helper
+def _accept(state: Annealing) -> None:
+    status = state.status[0]
+    for index in state.lists[TOUCHED, : status.touched]:
+        route = state.routes[CURRENT, index]
+        refresh(state, index, route.size)  # sums afresh, so that rounding errors cannot build up
+        _count(state, state.routes[ACCEPTED, index], -1)
+        _count(state, route, 1)
+        copy_route(state, index, CURRENT, ACCEPTED)
+        if not route.is_stale:
+            route.is_stale, state.lists[STALE, status.stale] = 1, index
+            status.stale += 1
+    if status.spare < 0 or state.routes[CURRENT, status.spare].size:
+        status.spare = _empty_route(state)
+    feasible = status.overloaded + status.overlong == 0
+    if feasible and status.distance < status.best - state.limits.epsilon:
+        for index in state.lists[STALE, : status.stale]:
+            copy_route(state, index, ACCEPTED, BEST)
+            state.routes[CURRENT, index].is_stale = 0
+        status.best, status.stale = status.distance, 0
+
+
+@inline
+def _count(state: Annealing, route: Any, sign: int) -> None:
+    status = state.status[0]
+    status.distance += sign * route.distance
+    status.used += sign * (route.size > 0)
+    status.overloaded += sign * (route.load > state.limits.capacity)
+    status.overlong += sign * (route.distance + route.service > state.limits.duration)
+
+
+@inline
+def _empty_route(state: Annealing) -> int:
+    if state.status[0].used < state.routes.shape[1]:
+        for index in range(state.routes.shape[1]):
+            if state.routes[CURRENT, index].size == 0:
+                return index
+    return -1

@@ -1,0 +1,84 @@
+"""Random instances by the scheme of Uchoa et al. (2017), section 3."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from solvers.errors import require, unknown
+from solvers.instance import MAX_CUSTOMERS, Floats, Instance, Ints
+
+DEPOTS = ("central", "eccentric", "random")
+POSITIONS = ("random", "clustered", "random-clustered")
+DEMANDS = ("unit", "1-10", "5-10", "1-100", "50-100", "quadrant", "many-small")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The attributes of an instance. Those left at None are drawn from the seed."""
+
+    customers: int
+    seed: int = 1
+    depot: str | None = None
+    positions: str | None = None
+    demands: str | None = None
+    route_length: float | None = None
+
+    def __post_init__(self) -> None:
+        require(1 <= self.customers <= MAX_CUSTOMERS, f"customers must be 1 to {MAX_CUSTOMERS:,}")
+        require(self.seed >= 0, "the seed must not be negative")
+        length = self.route_length
+        require(length is None or 1 <= length <= MAX_CUSTOMERS, "route length must be at least 1")
+        for name, choices in (("depot", DEPOTS), ("positions", POSITIONS), ("demands", DEMANDS)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise unknown(name, value, choices)
+
+
+def generate(recipe: Recipe) -> Instance:
+    """The same recipe always gives the same instance."""
+    n = recipe.customers
+    rng = np.random.default_rng([recipe.seed, n])
+    depot, positions, kind = (str(rng.choice(c)) for c in (DEPOTS, POSITIONS, DEMANDS))
+    route_length = rng.triangular(3, 6, 25)
+    # The paper's grid is 1,000 wide, for up to 1,000 customers; beyond, the density stays.
+    side = round(1000 * math.sqrt(max(1, n / 1000)))
+    homes = {"central": [side // 2] * 2, "eccentric": [0, 0], "random": rng.integers(side, size=2)}
+    points = _place(
+        rng, np.array([homes[recipe.depot or depot]]), n, side, recipe.positions or positions
+    )
+    demands = _demands(rng, recipe.demands or kind, points[1:] < side / 2)
+    capacity = math.ceil((recipe.route_length or route_length) * demands.mean())
+    return Instance(np.append(0, demands), max(capacity, demands.max()), coordinates=points)
+
+
+def _place(rng: np.random.Generator, points: Ints, n: int, side: int, positions: str) -> Floats:
+    """Adds n distinct grid points: scattered ones first, then those attracted to cluster seeds."""
+    clustered = {"random": 0, "clustered": n, "random-clustered": n // 2}[positions]
+    seeds = min(clustered, int(rng.integers(3, 9)))
+    scattered = 1 + n - clustered + seeds
+    while len(points) <= n:
+        fresh = rng.integers(side + 1, size=(min(4 * n + 100, 500_000), 2))
+        goal = scattered
+        if len(points) >= scattered:
+            goal = n + 1
+            pull = np.exp(-cdist(fresh, points[scattered - seeds : scattered]) / (0.04 * side))
+            fresh = fresh[rng.random(len(fresh)) < pull.sum(axis=1)]
+        points = np.vstack([points, fresh])
+        first = np.unique(points @ [side + 1, 1], return_index=True)[1]
+        points = points[np.sort(first)[:goal]]
+    return points.astype(np.float64)
+
+
+def _demands(rng: np.random.Generator, kind: str, low_half: np.ndarray) -> Ints:
+    n = len(low_half)
+    if kind == "unit":
+        return np.ones(n, dtype=np.int64)
+    if kind == "quadrant":
+        even = low_half[:, 0] == low_half[:, 1]
+        return np.where(even, rng.integers(51, 101, n), rng.integers(1, 51, n))
+    if kind == "many-small":
+        small = rng.random(n) < rng.uniform(0.7, 0.95)
+        return np.where(small, rng.integers(1, 11, n), rng.integers(50, 101, n))
+    low, high = map(int, kind.split("-"))
+    return rng.integers(low, high + 1, n)

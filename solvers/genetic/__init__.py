@@ -1,0 +1,1 @@
+"""Hybrid Genetic Search (Vidal 2022)."""

@@ -1,0 +1,33 @@
+"""The parameters of Hybrid Genetic Search. The defaults are those of Vidal (2022), table 1."""
+
+from dataclasses import dataclass
+
+from solvers.errors import require
+
+
+@dataclass(frozen=True)
+class GeneticParams:
+    #: Individuals of each subpopulation that survive a selection (mu).
+    population: int = 25
+    #: Individuals added between two selections (lambda).
+    generation: int = 40
+    elite: int = 4
+    #: The number of closest individuals that diversity is measured against.
+    close: int = 5
+    #: Moves are tried between a customer and this many nearest ones.
+    neighbours: int = 20
+    #: The share of children that should come out of the local search feasible.
+    feasible: float = 0.2
+    #: Iterations without improvement after which the population starts anew.
+    restart: int = 20_000
+    #: Iterations without improvement after which the search stops.
+    patience: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("population", "generation", "neighbours"):
+            require(1 <= getattr(self, name) <= 1000, f"{name} must be from 1 to 1000")
+        require(1 <= self.close <= 100, "close must be from 1 to 100")
+        require(0 <= self.elite <= self.population, "elite must be from 0 to population")
+        require(0 < self.feasible < 1, "feasible must be between 0 and 1")
+        require(self.restart >= 1, "restart must be at least 1")
+        require(self.patience is None or self.patience >= 1, "patience must be at least 1")

@@ -1,0 +1,216 @@
+"""A CVRP instance. Validated here, at the border, because kernels check no bounds."""
+
+import copy
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from solvers.errors import InputError, require, unknown
+
+Routes = list[list[int]]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Nodes = NDArray[np.uint32]
+
+CONVENTIONS = ("round", "exact", "ceil", "matrix")
+MAX_CUSTOMERS = 2_000_000
+MAX_VALUE = 1e12
+#: Above this many customers a distance matrix misses the cache so often that computing is as fast.
+MATRIX_LIMIT = 2000
+#: A load or duration may pass its limit by this share, so that 0.1 + 0.2 fits into 0.3.
+TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Instance:
+    """Node 0 is the depot and nodes 1..n are the customers. An instance has no name.
+
+    Args:
+        demands: (n + 1,), 0 for the depot.
+        capacity: the load that one vehicle carries.
+        coordinates: (n + 1, 2). Beside a matrix they are only used for drawing and ordering.
+        matrix: (n + 1, n + 1) symmetric distances, used as they are.
+        distances: `round` (halves up), `exact` or `ceil`. By default integer coordinates round and
+            fractional ones do not. With a matrix it is `matrix`.
+        duration_limit: the most distance plus service time of one route.
+        service_times: one number for every customer, or (n + 1,).
+        vehicles: the most routes of a solution.
+        tabulate: False keeps solvers from building a distance matrix, however small.
+    """
+
+    demands: Floats
+    capacity: float
+    coordinates: Floats | None
+    matrix: Floats | None
+    distances: str
+    duration_limit: float | None
+    service_times: Floats
+    vehicles: int | None
+    tabulate: bool
+
+    def __init__(
+        self,
+        demands: ArrayLike,
+        capacity: float,
+        *,
+        coordinates: ArrayLike | None = None,
+        matrix: ArrayLike | None = None,
+        distances: str | None = None,
+        duration_limit: float | None = None,
+        service_times: ArrayLike = 0.0,
+        vehicles: int | None = None,
+        tabulate: bool = True,
+    ) -> None:
+        loads = _numbers("demands", demands)
+        require(loads.ndim == 1 and len(loads) >= 2, "demands need the depot and a customer")
+        size = len(loads)
+        require(size - 1 <= MAX_CUSTOMERS, f"more than {MAX_CUSTOMERS:,} customers")
+        require(coordinates is not None or matrix is not None, "give coordinates or a matrix")
+        require(vehicles is None or (vehicles >= 1 and vehicles % 1 == 0), _BAD_FLEET)
+        if np.ndim(service_times) == 0:
+            service_times = np.append(0.0, np.full(size - 1, service_times))
+        points = None
+        if coordinates is not None:
+            points = _numbers("coordinates", coordinates, (size, 2), signed=True)
+        table = None if matrix is None else _symmetric(_numbers("distances", matrix, (size, size)))
+        if duration_limit is not None:
+            duration_limit = float(_numbers("the duration limit", duration_limit, ()))
+        vars(self).update(
+            demands=loads,
+            capacity=float(_numbers("the capacity", capacity, ())),
+            coordinates=points,
+            matrix=table,
+            distances="matrix" if table is not None else _convention(distances, points),
+            duration_limit=duration_limit,
+            service_times=_numbers("service times", service_times, (size,)),
+            vehicles=None if vehicles is None else int(vehicles),
+            tabulate=tabulate,
+        )
+        self._refuse_unsolvable()
+
+    @property
+    def customers(self) -> int:
+        return len(self.demands) - 1
+
+    @property
+    def has_table(self) -> bool:
+        """Whether solvers look distances up in a matrix, rather than compute them."""
+        return self.matrix is not None or (self.tabulate and self.customers <= MATRIX_LIMIT)
+
+    @property
+    def route_length(self) -> float:
+        """Customers per route, if the fewest vehicles that can carry the demand sufficed."""
+        return self.customers / max(math.ceil(self.demands.sum() / self.capacity), 1)
+
+    def copy(self) -> "Instance":
+        return copy.deepcopy(self)
+
+    def take(self, nodes: Nodes, vehicles: int | None) -> "Instance":
+        """The instance whose node k is `nodes[k]` of this one; `nodes[0]` must be the depot."""
+        part = copy.copy(self)
+        vars(part).pop("fingerprint", None)
+        vars(part).update(
+            demands=self.demands[nodes],
+            service_times=self.service_times[nodes],
+            coordinates=None if self.coordinates is None else self.coordinates[nodes],
+            matrix=None if self.matrix is None else self.matrix[np.ix_(nodes, nodes)],
+            vehicles=vehicles,
+            tabulate=self.has_table,  # so that the kernels compiled for the whole serve the part
+        )
+        return part
+
+    def distance(self, origins: ArrayLike, destinations: ArrayLike) -> Floats:
+        """Distances between nodes; the two arguments broadcast against each other."""
+        i, j = np.asarray(origins), np.asarray(destinations)
+        if self.matrix is not None:
+            return self.matrix[i, j]
+        assert self.coordinates is not None
+        x, y = self.coordinates.T
+        length = np.sqrt((x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2)
+        if self.distances == "round":
+            return np.floor(length + 0.5)
+        return np.ceil(length) if self.distances == "ceil" else length
+
+    def distance_matrix(self) -> Floats:
+        """All distances, (n + 1, n + 1)."""
+        nodes = np.arange(len(self.demands))
+        return self.distance(nodes[:, None], nodes)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the numbers and the distance convention, without the fleet limit."""
+        digest = hashlib.sha256(repr((self.distances, self.capacity, self.duration_limit)).encode())
+        places = self.coordinates if self.matrix is None else self.matrix
+        for array in (self.demands, self.service_times, places):
+            digest.update(np.ascontiguousarray(array, dtype="<f8").data)
+        return digest.hexdigest()[:20]
+
+    def _refuse_unsolvable(self) -> None:
+        require(self.capacity > 0, "the capacity must be positive")
+        require(self.demands[0] == 0, f"the depot has demand {self.demands[0]:g}; it must be 0")
+        require(self.service_times[0] == 0, "the depot has a service time; it must be 0")
+        room = self.capacity * (1 + TOLERANCE)
+        worst = int(self.demands.argmax())
+        require(
+            self.demands[worst] <= room,
+            f"customer {worst} has demand {self.demands[worst]:g}, "
+            f"above the capacity {self.capacity:g}",
+        )
+        if self.vehicles is not None:
+            needed = math.ceil(math.fsum(self.demands) / room)
+            require(
+                needed <= self.vehicles,
+                f"the demand needs at least {needed} vehicles, and the limit is {self.vehicles}",
+            )
+        if self.duration_limit is not None:
+            trips = 2 * self.distance(0, np.arange(len(self.demands))) + self.service_times
+            worst = int(trips.argmax())
+            require(
+                trips[worst] <= self.duration_limit * (1 + TOLERANCE),
+                f"the round trip to customer {worst} takes {trips[worst]:g}, "
+                f"above the duration limit {self.duration_limit:g}",
+            )
+
+
+_BAD_FLEET = "the number of vehicles must be a whole number, at least 1"
+
+
+def _numbers(
+    name: str, values: ArrayLike, shape: tuple[int, ...] | None = None, signed: bool = False
+) -> Floats:
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numeric: {error}") from None
+    array += 0.0  # turns -0.0 into 0.0, which would otherwise change the fingerprint
+    require(shape in (None, array.shape), f"{name} must have shape {shape}, not {array.shape}")
+    least = -MAX_VALUE if signed else 0
+    bad = ~((array >= least) & (array <= MAX_VALUE))
+    if bad.any():
+        raise InputError(f"{name} must be from {least:g} to {MAX_VALUE:g}, not {array[bad][0]:g}")
+    return array
+
+
+def _symmetric(matrix: Floats) -> Floats:
+    np.fill_diagonal(matrix, 0)  # files often hold a large number there, and no route uses it
+    differs = np.abs(matrix - matrix.T) > 1e-9 * matrix
+    if differs.any():
+        i, j = np.argwhere(differs)[0]
+        raise InputError(
+            f"distances must be symmetric, but row {i + 1}, column {j + 1} holds "
+            f"{matrix[i, j]:g} and its mirror {matrix[j, i]:g}"
+        )
+    return np.maximum(matrix, matrix.T)
+
+
+def _convention(asked: str | None, points: Floats | None) -> str:
+    assert points is not None
+    if asked is None:
+        return "exact" if (points % 1).any() else "round"
+    if asked not in CONVENTIONS[:3]:
+        raise unknown("distance convention", asked, CONVENTIONS[:3])
+    return asked

@@ -1,0 +1,1 @@
+"""Granular local search with penalised load and duration (Vidal 2022)."""

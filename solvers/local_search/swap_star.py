@@ -1,0 +1,146 @@
+"""SWAP* (Vidal 2022, section 3): two routes trade a customer, each put in its best place."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from solvers.instance import Nodes
+from solvers.jit import helper, inline
+from solvers.local_search.moves import Move, allowance, apply_move
+from solvers.local_search.state import Search, penalty, read_route, start_of
+from solvers.metric import distance
+
+
+@inline
+def _insertions(search: Search, u: Any, route: int, visits: Nodes) -> Any:
+    """The three cheapest places for u in another route, computed when first asked for."""
+    best = search.insertions[u.place]
+    if best.known:
+        return best
+    cost0 = cost1 = cost2 = math.inf
+    after = after0 = after1 = after2 = start_of(search, route)
+    home = from_pred = distance(search.metric, u.place, 0)
+    for k in range(len(visits) + 1):
+        to_succ = distance(search.metric, u.place, visits[k]) if k < len(visits) else home
+        cost = from_pred + to_succ - search.nodes[after].to_succ
+        # Written as selections, not branches: which place wins is unpredictable.
+        after2 = after1 if cost < cost1 else (after if cost < cost2 else after2)
+        after1 = after0 if cost < cost0 else (after if cost < cost1 else after1)
+        after0 = after if cost < cost0 else after0
+        cost2, cost1, cost0 = (
+            min(cost2, max(cost1, cost)),
+            min(cost1, max(cost0, cost)),
+            min(cost0, cost),
+        )
+        if k < len(visits):
+            after, from_pred = visits[k], to_succ
+    best.cost[0], best.cost[1], best.cost[2] = cost0, cost1, cost2
+    best.after[0], best.after[1], best.after[2] = after0, after1, after2
+    best.known = True
+    return best
+
+
+@inline
+def _best_without(search: Search, u: Any, v: Any, visits: Nodes) -> tuple[float, Any]:
+    """The cost of the best place for u in v's route once v has left, and the node before it."""
+    before = v.pred if v.pred else start_of(search, v.route)
+    in_place = distance(search.metric, u.place, v.pred) + distance(search.metric, u.place, v.succ)
+    in_place -= v.bridge1
+    best = _insertions(search, u, v.route, visits)
+    for k in range(3):
+        if best.cost[k] >= in_place:
+            break
+        if best.after[k] != v.place and best.after[k] != before:
+            return best.cost[k], best.after[k]
+    return in_place, before
+
+
+@inline
+def _outcome(search: Search, u: Any, v: Any, route_v: Any, into_u: float, into_v: float) -> float:
+    """Change of distance plus new penalties if u and v trade routes at these insertion costs.
+
+    With the depot for v, u moves and nothing comes back.
+    """
+    route_u = search.routes[u.route]
+    change_u = u.bridge1 - u.cut1 + into_u
+    change_v = (v.bridge1 - v.cut1 if v.place else 0.0) + into_v
+    load, time = v.demand - u.demand, v.service - u.service
+    after = penalty(search, route_u.load + load, route_u.time + time + change_u)
+    after += penalty(search, route_v.load - load, route_v.time - time + change_v)
+    return change_u + change_v + after
+
+
+@inline
+def _price_transfers(search: Search, own: Nodes, other: Nodes) -> float:
+    """Notes each customer's cheapest place in the other route. Returns the cheapest transfer."""
+    metric, edges, least = search.metric, search.edges, math.inf
+    previous = np.uint32(0)
+    for k in range(len(other)):
+        edges[k], previous = distance(metric, previous, other[k]), other[k]
+    last_edge = distance(metric, 0, previous)
+    for customer in own:
+        cheapest = math.inf
+        home = from_pred = distance(metric, customer, 0)
+        for k in range(len(other)):
+            to_succ = distance(metric, customer, other[k])
+            cheapest, from_pred = min(cheapest, from_pred + to_succ - edges[k]), to_succ
+        u, note = search.nodes[customer], search.insertions[customer]
+        note.cheapest, note.known = min(cheapest, from_pred + home - last_edge), False
+        note.transfer = note.cheapest + u.bridge1 - u.cut1
+        least = min(least, note.transfer)
+    return least
+
+
+@inline
+def _shortlist(search: Search, visits: Nodes, limit: float, out: Nodes) -> int:
+    count = 0
+    for customer in visits:
+        out[count] = customer
+        count += search.insertions[customer].transfer < limit
+    return count
+
+
+@helper
+def swap_star(search: Search, route_a: int, route_b: int) -> bool:
+    """Applies the best trade or one-way transfer between two routes, if it improves them.
+
+    A trade is only worked out if it would pay with both customers in their cheapest places. That
+    leaves a few of all pairs, and misses only those that depend on the gap that the other leaves.
+    """
+    nodes, notes, buffers, depot = search.nodes, search.insertions, search.buffers, np.uint32(0)
+    visits_a = buffers[0, : read_route(search, route_a, buffers[0])]
+    visits_b = buffers[1, : read_route(search, route_b, buffers[1])]
+    a, b = search.routes[route_a], search.routes[route_b]
+    bound = allowance(search, a, b)
+    least_a = min(_price_transfers(search, visits_a, visits_b), 0.0)
+    least_b = min(_price_transfers(search, visits_b, visits_a), 0.0)
+    movers_a = buffers[2, : _shortlist(search, visits_a, bound - least_b, buffers[2])]
+    movers_b = buffers[3, : _shortlist(search, visits_b, bound - least_a, buffers[3])]
+    chosen = depot, depot, depot, depot  # a customer and the node that it will follow, twice
+
+    for movers, route, other in ((movers_a, route_b, visits_b), (movers_b, route_a, visits_a)):
+        for customer in movers:
+            u, target = nodes[customer], search.routes[route]
+            outcome = _outcome(search, u, nodes[0], target, 0.0, notes[customer].cheapest)
+            if outcome < bound:
+                before = _insertions(search, u, route, other).after[0]
+                bound, chosen = outcome, (customer, before, depot, depot)
+    for customer_a in movers_a:
+        for customer_b in movers_b:
+            u, v = nodes[customer_a], nodes[customer_b]
+            into_a, into_b = notes[customer_b].cheapest, notes[customer_a].cheapest
+            if _outcome(search, u, v, b, into_a, into_b) >= bound:
+                continue
+            into_b, before_u = _best_without(search, u, v, visits_b)
+            into_a, before_v = _best_without(search, v, u, visits_a)
+            outcome = _outcome(search, u, v, b, into_a, into_b)
+            if outcome < bound:
+                bound, chosen = outcome, (customer_a, before_u, customer_b, before_v)
+
+    for customer, before in (chosen[:2], chosen[2:]):
+        if customer:
+            u, v = nodes[customer], nodes[before]
+            move = Move(u.position - 1, 1, v.position + 0, 0, False)
+            apply_move(search, np.int64(u.route), np.int64(v.route), move)
+    return chosen[0] != depot

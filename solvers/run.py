@@ -1,0 +1,70 @@
+"""What a solver is given besides the instance: a seed, its limits and a place to report."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from solvers.instance import Routes
+
+#: The signature of the built-in `map`, for one iterable.
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Improvement(NamedTuple):
+    seconds: float
+    iteration: int
+    cost: float
+    local_searches: int
+
+
+@dataclass
+class Run:
+    """One attempt at one instance. Its clock starts when it is made."""
+
+    seed: int = 1
+    time_limit: float | None = None
+    iteration_limit: int | None = None
+    #: Routes to start from. They visit every customer once, and may break the limits.
+    initial: Routes | None = None
+    #: For work that fans out: `map`, or a parallel one that runs on `workers` cores.
+    map: Map = map
+    workers: int = 1
+
+    #: The solver counts these two itself.
+    iterations: int = 0
+    local_searches: int = 0
+    trace: list[Improvement] = field(default_factory=list)
+    #: Spent by processes that the solver started and did not wait for.
+    other_cpu_seconds: float = 0.0
+    stopped: bool = False
+    started: float = field(default_factory=time.perf_counter)
+
+    def restart_clock(self) -> None:
+        self.started = time.perf_counter()
+
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
+
+    def remaining(self) -> float:
+        """Seconds left; infinite without a time limit."""
+        return math.inf if self.time_limit is None else self.time_limit - self.elapsed()
+
+    def out_of_time(self) -> bool:
+        return self.stopped or self.remaining() <= 0
+
+    def finished(self) -> bool:
+        """Whether a limit is reached, or the user asked to stop."""
+        if self.iteration_limit is not None and self.iterations >= self.iteration_limit:
+            return True
+        return self.out_of_time()
+
+    def report(self, cost: float) -> None:
+        """Note the cost of a feasible solution. Only improvements enter the trace."""
+        if not self.trace or cost < self.trace[-1].cost:
+            point = Improvement(self.elapsed(), self.iterations, float(cost), self.local_searches)
+            # A long search improves millions of times; a point for each 0.2% of time is plenty.
+            if len(self.trace) > 500 and point.seconds < 1.002 * self.trace[-2].seconds:
+                self.trace.pop()
+            self.trace.append(point)

@@ -1,0 +1,1 @@
+"""Clarke and Wright's savings construction, for any order of the savings list."""

@@ -1,0 +1,85 @@
+"""The savings list: pairs of customers, by how much joining them saves."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.instance import Floats, Instance, Nodes
+from solvers.jit import kernel
+from solvers.metric import Metric, distance
+from solvers.neighbours import nearest
+
+#: Up to this many customers the list holds every pair; beyond, only near ones.
+ALL_PAIRS_LIMIT = 2000
+_INDEX_BITS, _VALUE_BITS = 27, 36
+
+
+def candidate_pairs(instance: Instance) -> Nodes:
+    """(m, 2), each with the smaller customer first, in lexicographic order."""
+    n = instance.customers
+    if n > ALL_PAIRS_LIMIT:
+        return near_pairs(instance, min(max(10_000_000 // n, 10), 100))
+    pairs = np.empty((n * (n - 1) // 2, 2), np.uint32)
+    _all_pairs(n, pairs)
+    return pairs
+
+
+def near_pairs(instance: Instance, count: int) -> Nodes:
+    """The pairs in which either is among the `count` nearest customers of the other."""
+    near, own = nearest(instance, count), np.arange(1, instance.customers + 1)[:, None]
+    keys = np.sort(np.minimum(own, near) << 32 | np.maximum(own, near), axis=None)
+    keys = keys[np.diff(keys, prepend=0) != 0]
+    return np.stack([(keys >> 32).astype(np.uint32), keys.astype(np.uint32)], axis=1)
+
+
+def savings_of(metric: Metric, pairs: Nodes, shape: float = 1.0) -> Floats:
+    """d(0, i) + d(0, j) - shape x d(i, j); `shape` is the classical route-shape parameter."""
+    values = np.empty(len(pairs))
+    _savings(metric, pairs, float(shape), values)
+    return values
+
+
+def descending(values: NDArray[Any]) -> NDArray[np.int64]:
+    """The indices from the largest value to the smallest, with ties in their given order.
+
+    Values closer than 2**-36 of their range tie. That packs value and index into one integer, which
+    sorts several times faster than a stable argsort, and alike on every CPU.
+    """
+    keys = np.empty(len(values), np.int64)
+    if len(values):
+        _pack(
+            values.astype(np.float64, copy=False), float(values.max()), float(np.ptp(values)), keys
+        )
+    keys.sort()
+    keys &= 2**_INDEX_BITS - 1
+    return keys
+
+
+def savings_list(instance: Instance, metric: Metric) -> Nodes:
+    """Clarke and Wright's list: the candidate pairs, largest saving first."""
+    pairs = candidate_pairs(instance)
+    return pairs.take(descending(savings_of(metric, pairs)), axis=0)
+
+
+@kernel
+def _all_pairs(n: int, pairs: Nodes) -> None:
+    at = 0
+    for i in range(1, n + 1):
+        for j in range(i + 1, n + 1):
+            pairs[at, 0], pairs[at, 1] = i, j
+            at += 1
+
+
+@kernel
+def _savings(metric: Metric, pairs: Nodes, shape: float, values: Floats) -> None:
+    for k in range(len(pairs)):
+        i, j = pairs[k, 0], pairs[k, 1]
+        values[k] = distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+
+
+@kernel
+def _pack(values: Floats, largest: float, spread: float, keys: NDArray[np.int64]) -> None:
+    for k in range(len(values)):
+        level = (largest - values[k]) / spread * (2**_VALUE_BITS - 1) if spread > 0 else 0.0
+        keys[k] = np.int64(level) << _INDEX_BITS | k
