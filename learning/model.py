@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from solvers.errors import InputError, require
 
 FORMAT_VERSION = 1
-Weights = dict[str, NDArray[np.float32]]
+Weights = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    #: `edges-mlp`, `edges-gnn` or `cuts-gnn`.
+    #: `edges-mlp`, `edges-gnn` or `cuts-gnn`. The two networks are one array, `onnx`.
     kind: str
     weights: Weights
     #: The fingerprints of the instances that it was trained on.

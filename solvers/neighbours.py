@@ -1,9 +1,11 @@
 """Which customers lie near each other, without an n x n array for coordinates."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from solvers.instance import Instance, Ints, Nodes
+from solvers.instance import Floats, Instance, Ints, Nodes, Routes
 
 
 def nearest(instance: Instance, count: int) -> Ints:
@@ -22,12 +24,30 @@ def nearest(instance: Instance, count: int) -> Ints:
     return found[~itself].reshape(n, count) + 1
 
 
-def spatial_order(instance: Instance) -> Nodes:
-    """The depot, then the customers in an order that keeps near ones together.
+def likeliest(instance: Instance, count: int, score: Callable[[Nodes], Floats]) -> Ints:
+    """Like `nearest`, but the `count` best-scored of twice as many, the best first."""
+    near = nearest(instance, 2 * count)
+    own = np.repeat(np.arange(1, instance.customers + 1), near.shape[1])
+    pairs = np.sort(np.column_stack([own, near.ravel()]), axis=1).astype(np.uint32)
+    ranking = np.argsort(-score(pairs).reshape(near.shape), axis=1, kind="stable")
+    return np.take_along_axis(near, ranking[:, :count], axis=1)
 
-    Renumbering nodes this way keeps what a search step reads within a few cache lines.
-    """
-    if instance.coordinates is None:
-        return np.arange(len(instance.demands), dtype=np.uint32)
-    leaves = KDTree(instance.coordinates[1:], leafsize=2).indices
-    return np.append(0, leaves + 1).astype(np.uint32)
+
+class Renumbered:
+    """An instance with near customers given near numbers, so that a step reads few cache lines."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._order = np.arange(len(instance.demands), dtype=np.uint32)
+        if instance.coordinates is not None:
+            self._order[1:] = KDTree(instance.coordinates[1:], leafsize=2).indices + 1
+        self.instance = instance.take(self._order, instance.vehicles)
+
+    def inward(self, routes: Routes) -> Routes:
+        return relabel(routes, np.argsort(self._order))
+
+    def outward(self, routes: Routes) -> Routes:
+        return relabel(routes, self._order)
+
+
+def relabel(routes: Routes, labels: Ints | Nodes) -> Routes:
+    return [labels[route].tolist() for route in routes if len(route)]

@@ -49,16 +49,23 @@ class Run:
 
     def remaining(self) -> float:
         """Seconds left; infinite without a time limit."""
-        return math.inf if self.time_limit is None else self.time_limit - self.elapsed()
+        return self.seconds_until(1.0)
+
+    def seconds_until(self, share: float) -> float:
+        """Until that share of the time limit is over."""
+        return share * (self.time_limit or math.inf) - self.elapsed()
 
     def out_of_time(self) -> bool:
         return self.stopped or self.remaining() <= 0
 
+    def progress(self) -> float:
+        """The share of the nearer limit that is used up; 1 once the user has asked to stop."""
+        by_time = self.elapsed() / self.time_limit if self.time_limit else 0.0
+        by_count = self.iterations / self.iteration_limit if self.iteration_limit else 0.0
+        return max(by_time, by_count, self.stopped)
+
     def finished(self) -> bool:
-        """Whether a limit is reached, or the user asked to stop."""
-        if self.iteration_limit is not None and self.iterations >= self.iteration_limit:
-            return True
-        return self.out_of_time()
+        return self.progress() >= 1
 
     def report(self, cost: float) -> None:
         """Note the cost of a feasible solution. Only improvements enter the trace."""

@@ -74,7 +74,7 @@ LISTINGS = {
         "String removal and greedy insertion under annealing (Christiaens and Vanden Berghe 2020)",
         "solvers.annealing.sisr:sisr",
         "solvers.annealing.params:AnnealingParams",
-        pace=(2e-3, 0),
+        pace=(2e-4, 0),
     ),
     "hgs": Listing(
         "Hybrid Genetic Search (Vidal 2022)",

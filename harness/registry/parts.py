@@ -20,6 +20,7 @@ PARTS: dict[str, dict[str, tuple[str, str | None]]] = {
         "mlp": ("learning.edges.mlp:MlpScorer", "edges-mlp"),
         "gnn": ("learning.edges.gnn:GnnScorer", "edges-gnn"),
         "random": ("solvers.savings.scorers:random_scores", None),
+        "nearest": ("solvers.savings.scorers:nearest_scores", None),
         "shortest": ("solvers.savings.scorers:shortest_scores", None),
     },
     "criterion": {
@@ -29,7 +30,7 @@ PARTS: dict[str, dict[str, tuple[str, str | None]]] = {
     },
     "chooser": {
         "gnn": ("learning.cuts.chooser:GnnChooser", "cuts-gnn"),
-        "untrained": ("learning.cuts.chooser:untrained_scores", None),
+        "untrained": ("learning.cuts.chooser:GnnChooser", "cuts-untrained"),
         "random": ("solvers.genetic.cut_scores:flat_scores", None),
         "rule": ("solvers.genetic.cut_scores:rule_scores", None),
     },

@@ -1,60 +1,109 @@
 """The Python side of the annealing: its arrays, its temperature and its penalties."""
 
-import os
+import heapq
+import math
 
 import numpy as np
 
-from solvers.annealing.state import BEST, CUSTOMER, ROUTE, STATUS, Annealing
+from solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
 from solvers.annealing.steps import anneal, load
-from solvers.instance import Instance, Nodes, Routes
+from solvers.instance import Instance, Routes
 from solvers.limits import load_price, make_limits
 from solvers.metric import make_metric
 from solvers.neighbours import nearest
 from solvers.rng import make_rng
+from solvers.run import Run
 
-_NEAR = 64
-FEAS = float(os.environ.get("FEAS", 0.3))
+#: Steps that count as one iteration: about the work of one child of the genetic search.
+STEPS_PER_ITERATION = 100
+_NEAR = 48
+_FEASIBLE = 0.3  # the share of steps that should end within each limit
+_PRICE_RANGE = 1e6
 
 
 class Annealer:
-    def __init__(self, instance: Instance, like: Routes, seed: int) -> None:
-        """`like` is a solution whose number and size of routes tell how much room to allow."""
+    """Anneals from `start`, which also tells how many and how long routes to leave room for."""
+
+    def __init__(self, instance: Instance, start: Routes, seed: int, removed: float = 10.0) -> None:
         n, limits = instance.customers, make_limits(instance)
-        slots = min(limits.vehicles, len(like) * 5 // 4 + 8)
-        room = min(n, 2 * max(map(len, like)) + 30) + 2
+        self._start, self._removed = _within_fleet(instance, start, limits.vehicles), float(removed)
+        slots = min(limits.vehicles, len(self._start) * 5 // 4 + 8)
+        room = min(n, 2 * max(*map(len, self._start), math.ceil(instance.route_length)) + 30) + 2
         customers = np.zeros(n + 1, CUSTOMER)
         customers["demand"], customers["service"] = instance.demands, instance.service_times
-        self.everyone = np.arange(1, n + 1, dtype=np.uint32)
-        near = np.column_stack([self.everyone, nearest(instance, _NEAR)]).astype(np.uint32)
+        near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
+        near[:, 0], near[1:, 1:] = np.arange(n + 1), nearest(instance, _NEAR)
         self.state = Annealing(
             make_metric(instance),
             limits,
-            np.vstack([near[:1], near]),
+            near,
             customers,
             np.zeros((3, slots), ROUTE),
             np.zeros((3, slots, room), np.uint32),
-            np.zeros((3, slots, room)),
+            np.zeros((2, slots, room)),
             np.zeros(1, STATUS),
             np.zeros((3, n + 1), np.uint32),
             make_rng(seed),
         )
-        self.status = self.state.status[0]
-        self.status["load_penalty"], self.status["time_penalty"] = 10 * load_price(instance), 10.0
+        self._status = self.state.status[0]
+        self._first_prices = {"load": 10 * load_price(instance), "time": 10.0}
+        self.prices = dict(self._first_prices)
+        self.rewind()
 
-    def load(self, routes: Routes) -> None:
-        tour = np.concatenate(routes).astype(np.uint32)
-        load(self.state, tour, np.cumsum([0, *map(len, routes)]).astype(np.uint32))
+    def rewind(self) -> None:
+        """Goes back to the start solution, and forgets the best one."""
+        tour = np.concatenate(self._start).astype(np.uint32)
+        load(self.state, tour, np.cumsum([0, *map(len, self._start)]).astype(np.uint32))
 
-    def anneal(
-        self, steps: int, temperature: float, removed: float, seeds: Nodes | None = None
-    ) -> None:
-        status = self.status
-        status["load_ok"] = status["time_ok"] = 0
-        anneal(self.state, self.everyone if seeds is None else seeds, steps, temperature, removed)
-        rate = 1 + 0.1 * min(1, steps / (10 * len(self.everyone)))
-        status["load_penalty"] *= rate ** (FEAS - status["load_ok"] / steps)
-        status["time_penalty"] *= rate ** (FEAS - status["time_ok"] / steps)
+    def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
+        """Anneals from `hot` to `cold`, geometrically, until that share of the run is over."""
+        began = run.progress()
+        while (now := run.progress()) < until:
+            share, count = (now - began) / (until - began), 5
+            if run.iteration_limit is not None:
+                count = min(count, math.ceil(until * run.iteration_limit) - run.iterations) or 1
+            self._step(count * STEPS_PER_ITERATION, hot * (cold / hot) ** share, share > 0.98)
+            run.iterations += count
+            if self._status["best"] < math.inf:
+                run.report(self._status["best"])
 
-    def routes(self, which: int = BEST) -> Routes:
+    def _step(self, steps: int, temperature: float, closing: bool) -> None:
+        status = self._status
+        for limit, price in self.prices.items():
+            status[f"{limit}_penalty"], status[f"{limit}_ok"] = price * (10 if closing else 1), 0
+        anneal(self.state, steps, temperature, self._removed)
+        # A route is revisited every n / 10 steps or so, and prices must move slower than that.
+        rate = 1 + min(0.1, 0.02 * steps / len(self.state.customers))
+        rate = rate if status["best"] < math.inf else rate**3
+        for limit, first in self._first_prices.items():
+            price = self.prices[limit] * rate ** (_FEASIBLE - int(status[f"{limit}_ok"]) / steps)
+            self.prices[limit] = min(max(price, first / _PRICE_RANGE), first * _PRICE_RANGE)
+
+    def is_feasible(self) -> bool:
+        """Whether the current solution is."""
+        return not (self._status["overloaded"] or self._status["overlong"])
+
+    def best(self) -> Routes:
+        """The best feasible solution; no routes if there was none."""
+        return self._routes(BEST) if self._status["best"] < math.inf else []
+
+    def current(self) -> Routes:
+        """Where the annealing stands, which may break the limits."""
+        return self._routes(ACCEPTED)
+
+    def _routes(self, which: int) -> Routes:
         sizes = self.state.routes["size"][which].tolist()
         return [self.state.visits[which, r, :size].tolist() for r, size in enumerate(sizes) if size]
+
+
+def _within_fleet(instance: Instance, routes: Routes, vehicles: int) -> Routes:
+    """Deals the customers of the lightest routes out to the others, if there are too many."""
+    if len(routes) <= vehicles:
+        return routes
+    by_load = sorted((float(instance.demands[route].sum()), list(route)) for route in routes)
+    kept = by_load[-vehicles:]
+    for _, route in by_load[:-vehicles]:
+        for customer in route:
+            load, lightest = kept[0]
+            heapq.heapreplace(kept, (load + instance.demands[customer], [*lightest, customer]))
+    return [route for _, route in kept]

@@ -5,7 +5,6 @@ repair is given up as soon as it costs more than the annealing would accept.
 """
 
 import math
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from solvers.jit import inline
 from solvers.metric import distance
 from solvers.rng import below, shuffle
 
-_NEIGHBOURS = int(os.environ.get("NB", 10))  # whose routes are tried
+_NEIGHBOURS = 10  # whose routes are tried
 _LONG_ROUTE = 40  # in a longer route only the places beside a neighbour are tried
 _BLINK_EVERY = 100
 

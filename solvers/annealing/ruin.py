@@ -1,6 +1,5 @@
 """Adjacent string removal (Christiaens and Vanden Berghe 2020, algorithm 2)."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,8 @@ from solvers.jit import inline
 from solvers.metric import distance
 from solvers.rng import below, uniform
 
-_LONGEST_STRING = float(os.environ.get("LMAX", 10))
-_KEEP_MORE = float(
-    os.environ.get("KEEP", 0.9)
-)  # the chance that a split string spares one more customer in its middle
+_LONGEST_STRING = 10.0
+_KEEP_MORE = 0.9  # the chance that a split string spares one more customer in its middle
 
 
 @inline

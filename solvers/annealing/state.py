@@ -57,7 +57,7 @@ class Annealing(NamedTuple):
     #: The next three hold the CURRENT, the ACCEPTED and the BEST solution along their first axis.
     routes: Records  # (3, slots) ROUTE
     visits: Nodes  # (3, slots, room): a route's customers, then 0
-    edges: Floats  # (3, slots, room): the length of the edge into each of them
+    edges: Floats  # (2, slots, room): the length of the edge into each of them; not for BEST
     status: Records  # (1,) STATUS
     lists: Nodes  # (3, n + 1): TOUCHED routes, REMOVED customers, STALE routes
     rng: Rng

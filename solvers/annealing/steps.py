@@ -24,14 +24,14 @@ from solvers.rng import below, uniform
 
 
 @kernel
-def anneal(state: Annealing, seeds: Nodes, steps: int, temperature: float, removed: float) -> None:
-    """Takes `steps` steps, each of which removes about `removed` customers around a seed."""
+def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> None:
+    """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
     for _ in range(steps):
         status.step += 1
         status.touched = status.removed = 0
         threshold = -temperature * math.log(1.0 - uniform(state.rng))
-        change = ruin(state, seeds[below(state.rng, len(seeds))], removed)
+        change = ruin(state, np.uint32(1 + below(state.rng, len(state.customers) - 1)), removed)
         if recreate(state, threshold - change):
             _accept(state)
         else:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from solvers.errors import require
 from solvers.genetic.offspring import (
-    SUCC,
     TOUR,
     Outcome,
     export,
@@ -16,24 +16,61 @@ from solvers.genetic.offspring import (
     no_parent,
     order_crossover,
     reprice,
+    routes_of,
 )
 from solvers.genetic.params import GeneticParams
 from solvers.genetic.penalties import PenaltyControl
 from solvers.genetic.population import admit, clear, make_population, revalue, select_parents
 from solvers.genetic.split import make_splitter
-from solvers.instance import Instance, Nodes, Routes
+from solvers.instance import Instance, Ints, Nodes, Routes
 from solvers.local_search.descent import descend
 from solvers.local_search.state import make_search
-from solvers.neighbours import spatial_order
+from solvers.neighbours import Renumbered, nearest
 from solvers.rng import make_rng
 from solvers.run import Run
 
-#: Given the search and the slots of two parents, the first and last position of the stretch of the
-#: first parent's tour that the child keeps.
+#: Picks two parents, writes their child's tour to `search.child`, and returns the parents' slots.
+Mating = Callable[["GeneticSearch"], tuple[int, int]]
+#: Given the slots of two parents, the first and last position of the stretch of the first parent's
+#: tour that the child keeps.
 CutChooser = Callable[["GeneticSearch", int, int], tuple[int, int]]
 
-_SLICE = 4000  # steps of local search between two looks at the clock: a few milliseconds
+MAX_CUSTOMERS = 100_000
+_MAX_SPLIT_CELLS = 50_000_000
+_SLICE = 1000  # steps of local search between two looks at the clock: a millisecond or two
 _REPAIR_FACTOR = 10.0
+
+
+def check_supported(instance: Instance, run: Run) -> None:
+    n = instance.customers
+    require(n <= MAX_CUSTOMERS, f"it takes up to {MAX_CUSTOMERS:,} customers; use auto")
+    require(
+        (instance.vehicles or n) >= n or n * (instance.vehicles or 0) <= _MAX_SPLIT_CELLS,
+        f"under a fleet limit it takes up to {_MAX_SPLIT_CELLS:,} customers x vehicles; use auto",
+    )
+
+
+def hgs(instance: Instance, run: Run, params: GeneticParams, mating: Mating | None = None) -> Routes:
+    """Hybrid Genetic Search. Returns no routes if it found no feasible solution."""
+    inner = Renumbered(instance)
+    search = GeneticSearch(inner.instance, run, params)
+    search.keep_a_fallback()
+    if run.initial is not None:
+        search.adopt(inner.inward(run.initial))
+    search.populate()
+    search.evolve(mating or order_mating(random_cut))
+    return inner.outward(search.best_routes())
+
+
+def order_mating(choose_cut: CutChooser) -> Mating:
+    """Binary tournaments, then OX at the chosen cut."""
+
+    def mate(search: GeneticSearch) -> tuple[int, int]:
+        first, second = search.select_parents()
+        search.cross(first, second, *choose_cut(search, first, second))
+        return first, second
+
+    return mate
 
 
 def random_cut(search: "GeneticSearch", first: int, second: int) -> tuple[int, int]:
@@ -43,72 +80,93 @@ def random_cut(search: "GeneticSearch", first: int, second: int) -> tuple[int, i
     return start, (start + 1 + int(draw() * (n - 1))) % n
 
 
-def hgs(instance: Instance, run: Run, params: GeneticParams) -> Routes:
-    """Hybrid Genetic Search. Returns no routes if it found no feasible solution."""
-    return GeneticSearch(instance, run, params).solve(random_cut)
-
-
 class GeneticSearch:
-    """The state of one search. Inside it, node k is the instance's node `order[k]`."""
+    """The state of one search. `near` replaces the nearest neighbours in the local search."""
 
-    def __init__(self, instance: Instance, run: Run, params: GeneticParams) -> None:
+    def __init__(self, instance: Instance, run: Run, params: GeneticParams, near: Ints | None = None) -> None:
         n = instance.customers
-        self.instance, self.run, self.params = instance, run, params
-        self.order = spatial_order(instance)
-        self.local = make_search(instance.take(self.order, instance.vehicles), params.neighbours)
-        self.local.rng[:] = make_rng(run.seed)
-        self.random = random.Random(run.seed)
+        self.instance, self.params = instance, params
+        self.local = make_search(instance, nearest(instance, params.neighbours) if near is None else near)
         self.splitter = make_splitter(n, self.local.limits.vehicles)
-        self.population = make_population(
-            n, params.population, params.generation, params.elite, params.close
-        )
+        self.population = make_population(n, params.population, params.generation, params.elite, params.close)
         self.penalties = PenaltyControl(instance, params.feasible)
-        self._shuffler = np.random.default_rng(run.seed)
-        self._orphan, self._child = no_parent(n), no_parent(n)
-        self._best: Nodes | None = None
-        self._best_cost = self._epoch_cost = math.inf
-        self._improved_at = self._epoch_improved_at = 0
+        self.child, self._orphan = no_parent(n), no_parent(n)
+        self.begin(run)
 
-    def solve(self, choose_cut: CutChooser) -> Routes:
-        run, genes, child = self.run, self.population.genes, self._child
-        self._keep_a_fallback()
-        if run.initial is not None:
-            self._start_from(run.initial)
-        self._populate()
-        while not run.finished() and not self._stalled():
-            first, second = select_parents(self.population, self.local.rng)
-            start, end = choose_cut(self, first, second)
-            mother, father = genes[first], genes[second]
-            order_crossover(mother, father, start, end, child)
-            load_child(self.local, self.splitter, child, mother, father, self.penalties.prices)
+    def begin(self, run: Run) -> None:
+        """Sets out on a run, with no best solution yet."""
+        self.run, self.random = run, random.Random(run.seed)
+        self.local.rng[:] = make_rng(run.seed)
+        self._best: Nodes | None = None
+        self.best_cost = self._epoch_cost = math.inf
+        self._improved_at = self._epoch_improved_at = run.iterations
+
+    def evolve(self, mate: Mating, until: float = 1.0) -> None:
+        """Breeds until that share of the run is over."""
+        run, genes = self.run, self.population.genes
+        while run.progress() < until and not self._stalled():
+            first, second = mate(self)
+            prices = self.penalties.prices
+            load_child(self.local, self.splitter, self.child, genes[first], genes[second], prices)
             run.iterations += 1
             self._educate()
             if run.iterations - self._epoch_improved_at >= self.params.restart:
-                self._populate()
-        return self._best_routes()
+                clear(self.population)
+                self._epoch_cost, self._epoch_improved_at = math.inf, run.iterations
+                self.populate()
 
-    def _populate(self) -> None:
-        """Starts an epoch with 4 mu random individuals."""
-        if self.run.iterations:
-            clear(self.population)
-            self._epoch_cost, self._epoch_improved_at = math.inf, self.run.iterations
+    def select_parents(self) -> tuple[int, int]:
+        return select_parents(self.population, self.local.rng)
+
+    def cross(self, first: int, second: int, start: int, end: int) -> None:
+        genes = self.population.genes
+        order_crossover(genes[first], genes[second], start, end, self.child)
+
+    def populate(self) -> None:
+        """Adds 4 mu random individuals."""
+        shuffler = np.random.default_rng(self.random.getrandbits(63))
         for _ in range(4 * self.params.population):
             if self.run.out_of_time():
                 break
-            self._child[TOUR, :-1] = 1 + self._shuffler.permutation(self.instance.customers)
-            self._load_orphan(1.0)
+            self._load_tour(1 + shuffler.permutation(self.instance.customers))
             self._educate()
+
+    def adopt(self, routes: Routes) -> None:
+        """Adds a solution from outside, after local search."""
+        tour = np.concatenate(routes).astype(np.uint32)
+        if len(routes) <= self.local.limits.vehicles:
+            cuts = np.cumsum([0, *map(len, routes)]).astype(np.int32)
+            load_routes(self.local, tour, cuts, self._orphan, self.penalties.prices)
+        else:
+            self._load_tour(tour)
+        self.offer(self.child, export(self.local, self.child))
+        self._educate()
+
+    def keep_a_fallback(self) -> None:
+        """An answer for the shortest time limit: the customers in their order, split."""
+        self._load_tour(np.arange(1, self.instance.customers + 1), 1e9)
+        self.offer(self.child, export(self.local, self.child))
+
+    def offer(self, genes: Nodes, outcome: Outcome) -> None:
+        """Keeps the solution if it is the best so far."""
+        if outcome.feasible and outcome.distance < self.best_cost - self.local.limits.epsilon:
+            self._best, self.best_cost = genes.copy(), outcome.distance
+            self._improved_at = self.run.iterations
+            self.run.report(outcome.distance)
+
+    def best_routes(self) -> Routes:
+        return [] if self._best is None else routes_of(self._best)
 
     def _educate(self) -> None:
         """Improves the loaded child and admits it; tries to repair every other infeasible one."""
         outcome = self._descend()
-        admit(self.population, self._child, outcome, self.penalties.prices)
-        if not _feasible(outcome) and self.random.random() < 0.5:
+        admit(self.population, self.child, outcome, self.penalties.prices)
+        if not outcome.feasible and self.random.random() < 0.5:
             # Until there is a feasible individual, a repair that fails is tried harder.
             for level in range(1, 2 if self._epoch_cost < math.inf else 5):
                 reprice(self.local, self.penalties.scaled(_REPAIR_FACTOR**level))
-                if _feasible(repaired := self._descend()):
-                    admit(self.population, self._child, repaired, self.penalties.prices)
+                if (repaired := self._descend()).feasible:
+                    admit(self.population, self.child, repaired, self.penalties.prices)
                     break
         if self.penalties.observe(outcome):
             revalue(self.population, self.penalties.prices)
@@ -117,52 +175,17 @@ class GeneticSearch:
         self.run.local_searches += 1
         while not descend(self.local, _SLICE) and not self.run.out_of_time():
             pass
-        outcome = export(self.local, self._child)
-        if _feasible(outcome) and outcome.distance < self._epoch_cost - self.local.limits.epsilon:
+        outcome = export(self.local, self.child)
+        if outcome.distance < self._epoch_cost - self.local.limits.epsilon and outcome.feasible:
             self._epoch_cost, self._epoch_improved_at = outcome.distance, self.run.iterations
-            self._offer(outcome)
+            self.offer(self.child, outcome)
         return outcome
 
-    def _offer(self, outcome: Outcome) -> None:
-        if _feasible(outcome) and outcome.distance < self._best_cost - self.local.limits.epsilon:
-            self._best, self._best_cost = self._child.copy(), outcome.distance
-            self._improved_at = self.run.iterations
-            self.run.report(outcome.distance)
-
-    def _load_orphan(self, factor: float) -> None:
-        prices = self.penalties.scaled(factor)
-        load_child(self.local, self.splitter, self._child, self._orphan, self._orphan, prices)
-
-    def _keep_a_fallback(self) -> None:
-        """An answer for the shortest time limit: the customers in spatial order, split."""
-        self._child[TOUR, :-1] = np.arange(1, self.instance.customers + 1)
-        self._load_orphan(1e9)
-        self._offer(export(self.local, self._child))
-
-    def _start_from(self, routes: Routes) -> None:
-        tour = np.argsort(self.order)[np.concatenate(routes).astype(np.int64)].astype(np.uint32)
-        cuts = np.unique(np.cumsum([0, *map(len, routes)])).astype(np.uint32)
-        if len(cuts) - 1 <= self.local.limits.vehicles:
-            load_routes(self.local, tour, cuts, self._orphan, self.penalties.prices)
-        else:
-            self._child[TOUR, :-1] = tour
-            self._load_orphan(1.0)
-        given = export(self.local, self._child)
-        self._offer(given)
-        self._educate()
+    def _load_tour(self, tour: Ints | Nodes, price_factor: float = 1.0) -> None:
+        self.child[TOUR, :-1] = tour
+        prices = self.penalties.scaled(price_factor)
+        load_child(self.local, self.splitter, self.child, self._orphan, self._orphan, prices)
 
     def _stalled(self) -> bool:
         patience = self.params.patience
         return patience is not None and self.run.iterations - self._improved_at >= patience
-
-    def _best_routes(self) -> Routes:
-        if self._best is None:
-            return []
-        tour = self._best[TOUR, :-1]
-        ends = (np.flatnonzero(self._best[SUCC, tour] == 0) + 1).tolist()
-        visits = self.order[tour].tolist()
-        return [visits[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _feasible(outcome: Outcome) -> bool:
-    return outcome.excess_load == 0 and outcome.excess_time == 0

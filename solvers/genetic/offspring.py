@@ -1,12 +1,14 @@
 """From two parents to a child under local search, and back to genes."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.genetic.split import Splitter, split
-from solvers.instance import Nodes
+from solvers.instance import Nodes, Routes
 from solvers.jit import helper, inline, kernel
 from solvers.local_search.descent import set_penalties
 from solvers.local_search.state import QUEUE, Search, customers, links, read_route, write_route
@@ -28,6 +30,10 @@ class Outcome(NamedTuple):
     distance: float
     excess_load: float
     excess_time: float
+
+    @property
+    def feasible(self) -> bool:
+        return self.excess_load == 0 and self.excess_time == 0
 
 
 @kernel
@@ -67,10 +73,16 @@ def load_child(
 
 
 @kernel
-def load_routes(search: Search, tour: Nodes, cuts: Nodes, orphan: Nodes, prices: Penalties) -> None:
+def load_routes(search: Search, tour: Nodes, cuts: NDArray[np.int32], orphan: Nodes, prices: Penalties) -> None:
     """Makes the routes tour[cuts[r] : cuts[r + 1]] the solution under search."""
     _reset(search, orphan, orphan, prices)
     _load(search, tour, cuts)
+
+
+def routes_of(genes: Nodes) -> Routes:
+    tour = genes[TOUR, :-1]
+    visits, ends = tour.tolist(), (np.flatnonzero(genes[SUCC, tour] == 0) + 1).tolist()
+    return [visits[start:end] for start, end in pairwise([0, *ends])]
 
 
 def no_parent(n: int) -> Nodes:
@@ -91,7 +103,7 @@ def _reset(search: Search, first: Nodes, second: Nodes, prices: Penalties) -> No
 
 
 @inline
-def _load(search: Search, tour: Nodes, cuts: Nodes) -> None:
+def _load(search: Search, tour: Nodes, cuts: NDArray[np.int32]) -> None:
     status = search.status[0]
     status.routes = len(cuts) - 1
     for r in range(status.routes):

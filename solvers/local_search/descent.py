@@ -25,6 +25,10 @@ from solvers.local_search.swap_star import swap_star
 
 #: Routes lie beside each other if one holds one of these many nearest neighbours of the other's.
 _BESIDE = 4
+#: So do two whose polar sectors overlap, as in the paper, if the product of their sizes is at most
+#: this: short routes trade customers along the way to the depot, and are cheap to try.
+_SECTOR_WORK = 150
+_SECTOR_ROUTES = 500  # with more routes than this, too many overlap
 
 
 @kernel
@@ -127,6 +131,12 @@ def _improve_route(search: Search, index: int) -> int:
             count += routes[other].seen != began
             routes[other].seen = began
         customer = nodes[customer].succ
+    if status.routes <= _SECTOR_ROUTES:
+        for other in range(status.routes):
+            partner = routes[other]
+            overlap = abs(np.int16(route.bearing - partner.bearing)) < route.spread + partner.spread
+            beside[count] = other
+            count += overlap & (partner.seen != began) & (route.size * partner.size <= _SECTOR_WORK)
     for other in beside[:count]:
         partner = routes[other]
         known = max(route.tested, partner.tested) >= max(route.modified, partner.modified)

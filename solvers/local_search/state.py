@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from solvers.instance import Floats, Instance, Nodes
+from solvers.instance import Floats, Instance, Ints, Nodes
 from solvers.jit import helper, inline
 from solvers.limits import Limits, make_limits
 from solvers.metric import Metric, distance, make_metric
-from solvers.neighbours import nearest
 from solvers.rng import Rng, make_rng
 
 Records = NDArray[Any]
@@ -43,6 +42,7 @@ NODE = np.dtype(
         ("service2", "f8"),  # with the edge to the successor and the successor's service
         ("x", "f4"),  # relative to the depot
         ("y", "f4"),
+        ("bearing", "i2"),  # from the depot, in 65,536ths of a turn, so that differences wrap around
         ("links_in_first", "i8"),  # its two neighbours in each parent, as `links` packs them
         ("links_in_second", "i8"),
         ("queued", "?"),
@@ -60,7 +60,9 @@ ROUTE = np.dtype(
         ("tested", "i8"),  # the clock when it was last tried with SWAP*
         ("seen", "i8"),  # marks it as collected for the route being tried
         ("parents", "i8"),  # bits 1 and 2: that parent has exactly this route
-        ("angle", "f8"),
+        ("angle", "f8"),  # of its barycentre
+        ("bearing", "i2"),  # the middle of the sector that it covers, and half its width
+        ("spread", "i4"),
     ],
     align=True,
 )
@@ -106,7 +108,8 @@ class Search(NamedTuple):
 QUEUE = 5
 
 
-def make_search(instance: Instance, granularity: int) -> Search:
+def make_search(instance: Instance, near: Ints) -> Search:
+    """Row c - 1 of `near` holds the customers that c tries moves with, the likeliest first."""
     n, limits = instance.customers, make_limits(instance)
     nodes = np.zeros(n + 1 + limits.vehicles, NODE)
     nodes["place"][: n + 1] = np.arange(n + 1)
@@ -118,13 +121,14 @@ def make_search(instance: Instance, granularity: int) -> Search:
         nodes["x"][: n + 1], nodes["y"][: n + 1] = (
             instance.coordinates - instance.coordinates[0]
         ).T
+        nodes["bearing"] = np.arctan2(nodes["y"], nodes["x"]) / math.pi * 32767
     return Search(
         make_metric(instance),
         limits,
         nodes,
         np.zeros(limits.vehicles, ROUTE),
         np.zeros(1, STATUS),
-        _mutual_neighbours(instance, granularity),
+        _mutual_neighbours(near),
         np.zeros((6, n + 2), np.uint32),
         np.zeros(n + 2),
         np.zeros(n + 1, INSERTION),
@@ -132,9 +136,9 @@ def make_search(instance: Instance, granularity: int) -> Search:
     )
 
 
-def _mutual_neighbours(instance: Instance, count: int) -> Nodes:
-    """u and v are neighbours if either is among the `count` nearest of the other."""
-    size, near = instance.customers + 1, nearest(instance, count)
+def _mutual_neighbours(near: Ints) -> Nodes:
+    """u and v are neighbours if either is listed for the other."""
+    size, count = len(near) + 1, near.shape[1]
     rows = np.repeat(np.arange(1, size), near.shape[1])
     closeness = np.tile(count - np.arange(near.shape[1]), size - 1)
     graph = csr_array((closeness, (rows, near.ravel())), shape=(size, size))
@@ -207,6 +211,7 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
     node.succ = visits[0] if size else depot
     node.to_succ = distance(metric, depot, node.succ)
     length, parents = node.to_succ, 3
+    bearing, left, right = nodes[node.succ].bearing, 0, 0
     for k in range(size):
         before, node = node, nodes[visits[k]]
         succ = visits[k + 1] if k + 1 < size else depot
@@ -222,6 +227,9 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
         node.time = before.time + before.to_succ + node.service
         _cache_segments(search, node, before.to_succ)
         length += node.to_succ
+        turn = np.int16(node.bearing - bearing)
+        left, right = min(left, turn), max(right, turn)
+    route.bearing, route.spread = bearing + (left + right) // 2, (right - left) // 2
     status.clock += 1
     route.size, route.distance, route.modified = size, length, status.clock
     route.load, route.time = node.load, node.time + node.to_succ

@@ -45,7 +45,7 @@ def make_builder(instance: Instance) -> Builder:
     return Builder(make_metric(instance), make_limits(instance), ends, tour, cuts)
 
 
-def savings(instance: Instance, run: Run, params: None = None) -> Routes:
+def savings(instance: Instance, run: Run) -> Routes:
     """Clarke and Wright with 2-opt. The routes may be more than a fleet limit allows."""
     best = BestConstruction(instance, run)
     best.construct(savings_list(instance, best.builder.metric))
@@ -59,6 +59,10 @@ class BestConstruction:
         self.builder, self.run = make_builder(instance), run
         self.routes: Routes = []
         self._everyone = np.arange(1, instance.customers + 1, dtype=np.uint32)
+        self.forget()
+
+    def forget(self) -> None:
+        """Makes the next construction the best, whatever it costs."""
         self._best = (math.inf, math.inf)
 
     def construct(self, pairs: Nodes) -> float:

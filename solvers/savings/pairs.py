@@ -28,9 +28,14 @@ def candidate_pairs(instance: Instance) -> Nodes:
 def near_pairs(instance: Instance, count: int) -> Nodes:
     """The pairs in which either is among the `count` nearest customers of the other."""
     near, own = nearest(instance, count), np.arange(1, instance.customers + 1)[:, None]
-    keys = np.sort(np.minimum(own, near) << 32 | np.maximum(own, near), axis=None)
+    keys = np.sort(pair_keys(own, near), axis=None)
     keys = keys[np.diff(keys, prepend=0) != 0]
     return np.stack([(keys >> 32).astype(np.uint32), keys.astype(np.uint32)], axis=1)
+
+
+def pair_keys(i: NDArray[Any], j: NDArray[Any]) -> NDArray[np.int64]:
+    """One number for each unordered pair, which sorts like (smaller, larger)."""
+    return np.minimum(i, j).astype(np.int64) << 32 | np.maximum(i, j)
 
 
 def savings_of(metric: Metric, pairs: Nodes, shape: float = 1.0) -> Floats:

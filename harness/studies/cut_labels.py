@@ -1,0 +1,81 @@
+"""`label cuts`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from harness.execution.driver import Tally
+from harness.execution.pools import Cluster
+from harness.execution.tasks import Task
+from harness.files import StrPath
+from harness.registry.parts import Part, resolve_part
+from harness.registry.resolve import resolve
+from harness.results.store import Row, digest
+from harness.studies.batches import Group, Groups, Sources, cases_of
+from solvers.errors import require
+from solvers.instance import Instance
+from solvers.sources import source_hash
+
+MOMENTS = (1, 30, 100, 300, 1000, 3000)
+_MOST_TO_ENUMERATE, _MOST_TO_SAMPLE = 1000, 10_000
+
+
+def label_cuts(
+    instances: Sources = "generated:customers=100,150,count=10",
+    results: StrPath = "results",
+    cluster: Cluster | None = None,
+    *,
+    at: Sequence[int] = MOMENTS,
+    cuts: int | None = None,
+    criterion: str = "paper",
+    seeds: int = 1,
+    retry_failed: bool = False,
+) -> Tally:
+    """Stores the crossover score of every cut of two parents, and each customer's best one.
+
+    Args:
+        at: the iterations of plain `hgs` at which a mating is labelled.
+        cuts: sample this many cuts instead of trying all.
+        seeds: searches for each instance.
+    """
+    require(at and min(at) >= 1, "iterations to label at must be at least 1")
+    require(cuts is None or 1 <= cuts <= 10**6, "cuts must be from 1 to 1,000,000")
+    part = resolve_part("criterion", criterion, {}, Path())
+    version = digest(source_hash("learning.cuts.labels"), part.version())[:10]
+    groups, most = [], _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
+    for case in cases_of(instances):
+        n = case.instance.customers
+        require(2 <= n <= most, f"{case.name}: this takes 2 to {most:,} customers" + "; sample with --cuts" * (not cuts))
+        for seed in range(1, seeds + 1):
+            columns = {"version": version, "seed": seed, "settings": f"criterion={criterion},cuts={cuts or 'all'}"}
+            groups.append(Group(case, columns, partial(_LabelCuts, part, cuts, seed), 6e-7 * n * (cuts or n * n / 2)))
+    return Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at))).run(results, cluster, retry_failed)
+
+
+@dataclass
+class _LabelCuts(Task):
+    criterion: Part
+    cuts: int | None
+    seed: int
+    iterations: list[int]
+
+    def prepare(self, shared: Instance) -> None:
+        for solver in ("hgs-exhaustive", "hgs-gnn:chooser=rule"):
+            resolve(solver).warm_up(shared)
+
+    def perform(self, shared: Instance) -> list[Row]:
+        from learning.cuts.labels import label_search
+
+        return [
+            {
+                "first": labels.first.astype("i4"),
+                "second": labels.second.astype("i4"),
+                "features": labels.parents.features.ravel(),
+                "score": labels.node_scores().astype("f4"),
+                "cut_start": labels.cuts[:, 0].astype("i4"),
+                "cut_end": labels.cuts[:, 1].astype("i4"),
+                "cut_score": labels.cut_scores.astype("f4"),
+            }
+            for labels in label_search(shared, self.seed, self.iterations, self.criterion.load(), self.cuts)
+        ]

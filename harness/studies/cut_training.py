@@ -1,0 +1,59 @@
+"""`train cuts`."""
+
+import numpy as np
+
+from harness.extras import need_extra
+from harness.files import StrPath, check_writable
+from harness.results.database import Results
+from harness.results.tables import Table
+from harness.studies.training import Labels, read_labels, save_model, show_epoch
+from learning.cuts.chooser import GnnChooser
+from learning.cuts.evaluation import judge
+from learning.cuts.labels import CutLabels, parents_graph
+from learning.model import Model, shipped_model
+from solvers.genetic.cut_scores import flat_scores, rule_scores
+
+
+def train_cuts(out: StrPath, results: Results = "results", *, epochs: int = 20, seed: int = 1) -> Table:
+    """Trains the cut network on the labels of the criterion last labelled, and writes it to `out`.
+
+    Returns how well it picks cuts on the instances that were held out, beside the controls.
+    """
+    for module in ("torch", "torch_geometric", "onnx"):
+        need_extra(module, "gnn")
+    check_writable(out)
+    from learning.networks import CutNetwork, Sample, export, fit
+
+    def sample(row: Labels) -> Sample:
+        score = row["score"]
+        return Sample(*_mating(row).parents, (score - score.mean()) / (score.std() + 1e-9))
+
+    train, held_out = read_labels(results, "cut_labels", "true")
+    samples = list(map(sample, train))
+    weights = export(fit(CutNetwork, samples, epochs, seed, 8, show_epoch), samples[0])
+    how = f"routelab train cuts --epochs {epochs} --seed {seed}, on labels with {train[0]['settings']}"
+    return cut_quality(save_model(out, "cuts-gnn", weights, train, how), held_out)
+
+
+def cut_quality(model: Model, rows: list[Labels]) -> Table:
+    matings = list(map(_mating, rows))
+    choosers = {
+        "network": GnnChooser(model),
+        "untrained network": GnnChooser(shipped_model("cuts-untrained")),
+        "hand rule": rule_scores,
+        "random cut": flat_scores,
+    }
+    lines = [(name, *(round(x, 4) for x in judge(chooser, matings))) for name, chooser in choosers.items()]
+    best = round(float(np.mean([mating.cut_scores.max() for mating in matings])), 4)
+    return Table(
+        ["chooser", "rank_correlation", "score_of_picked_cut"],
+        [*lines, ("best cut", None, best)],
+        "Cuts picked for held-out matings",
+        [f"Means over {len(rows)} matings of {len({row['instance_id'] for row in rows})} instances."],
+    )
+
+
+def _mating(row: Labels) -> CutLabels:
+    first, second = row["first"], row["second"]
+    parents = parents_graph(first, second, row["features"].reshape(len(first), -1))
+    return CutLabels(first, second, parents, np.column_stack([row["cut_start"], row["cut_end"]]), row["cut_score"])

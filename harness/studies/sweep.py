@@ -1,0 +1,69 @@
+"""The Best SubLists sweep: one row for each instance, scorer and l."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from harness.execution.driver import Tally
+from harness.execution.pools import Cluster
+from harness.experiments.attempt import WarmUp
+from harness.files import StrPath
+from harness.registry.builtin import Builtin
+from harness.registry.resolve import resolve
+from harness.results.store import Row
+from harness.studies.batches import Group, Groups, Sources, cases_of
+from harness.verify import verify
+from solvers.errors import require
+from solvers.instance import Instance
+from solvers.run import Run
+from solvers.savings.params import LENGTHS
+
+
+def sweep_sublists(
+    instances: Sources = "X:unseen",
+    results: StrPath = "results",
+    cluster: Cluster | None = None,
+    *,
+    scorers: Sequence[str] = ("mlp", "shortest", "random"),
+    lengths: Sequence[int] = (),
+    retry_failed: bool = False,
+) -> Tally:
+    """Fills the view `sublists`. Each task scores an instance's edges once, for all its l.
+
+    Args:
+        scorers: names, `my_file.py:function`, or paths of .safetensors models.
+        lengths: the values of l; by default those of `best-sublists`. 1 is always among them.
+    """
+    require(all(length >= 1 for length in lengths), "each l must be at least 1")
+    cases, groups = cases_of(instances), []
+    for scorer in scorers:
+        solver = resolve("sublists", overrides={"model" if scorer.endswith(".safetensors") else "scorer": scorer})
+        for case in cases:
+            seen = case.instance.fingerprint in solver.trained_on()
+            columns = {"model": scorer, "version": solver.version(), "seed": 1, "trained_on": seen}
+            work = 1e-8 * min(case.instance.customers, 3000) ** 2
+            groups.append(Group(case, columns, partial(_Sweep, solver, solver.version()), work))
+    values = sorted({1, *(lengths or LENGTHS)})
+    return Groups("sublists", "constructions", groups, "l", values).run(results, cluster, retry_failed)
+
+
+@dataclass
+class _Sweep(WarmUp):
+    lengths: list[int]
+
+    def perform(self, shared: Instance) -> list[Row]:
+        from solvers.savings.construction import BestConstruction
+        from solvers.savings.sublists import ScoredList
+
+        assert isinstance(self.solver, Builtin)
+        best, rows = BestConstruction(shared, Run()), []
+        scored = ScoredList(shared, best, self.solver.parts["scorer"].load())
+        for length in self.lengths:
+            began = time.perf_counter()
+            best.forget()
+            best.construct(scored.reordered(length))
+            seconds, verdict = time.perf_counter() - began, verify(shared, best.routes)
+            error = "; ".join(verdict.faults) or None
+            rows.append({"status": verdict.status, "error": error, "cost": verdict.cost, "seconds": seconds})
+        return rows

@@ -1,0 +1,1 @@
+"""Which crossover cuts give good children? (Guichard and Cappart)"""

@@ -1,0 +1,16 @@
+"""The graph network as a scorer of crossover cuts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learning.inference import Network
+from learning.model import Model
+from solvers.genetic.cut_scores import FEATURES, Parents
+
+
+class GnnChooser:
+    def __init__(self, model: Model) -> None:
+        self._network = Network(model, (len(FEATURES),), 4)
+
+    def __call__(self, parents: Parents) -> NDArray[np.float32]:
+        return self._network(*parents)

@@ -1,0 +1,1 @@
+"""Which edges do good solutions have? (Legrand et al.)"""

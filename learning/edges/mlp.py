@@ -1,0 +1,53 @@
+"""The paper's edge scorer: a multi-layer perceptron on ten features."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learning.edges.features import PAPER_FEATURES, Features, PaperFeatures
+from learning.model import Model, Weights
+from solvers.instance import Floats, Instance, Nodes
+
+#: Chollet's recipe for binary classification, which the paper follows.
+HIDDEN = (16, 16)
+_BATCH = 8192  # pairs at a time, so that the activations stay in the cache
+
+
+class MlpScorer:
+    def __init__(self, model: Model) -> None:
+        self._layers, width = [], len(PAPER_FEATURES)
+        for k in range(len(HIDDEN) + 1):
+            matrix = model.array(f"matrix{k}", width, 1 if k == len(HIDDEN) else None)
+            width = matrix.shape[1]
+            self._layers.append((matrix, model.array(f"bias{k}", width)))
+
+    def __call__(self, instance: Instance, pairs: Nodes, seed: int) -> Floats:
+        describe = PaperFeatures(instance)
+        logits = np.concatenate([self.logits(describe(pairs[at : at + _BATCH])) for at in range(0, len(pairs), _BATCH)])
+        # Squashed gently: a sigmoid would round the many unlikely edges to one value.
+        return 0.5 + 0.5 * logits.astype(np.float64) / (2 + np.abs(logits))
+
+    def logits(self, values: Features) -> NDArray[np.float32]:
+        for k, (matrix, bias) in enumerate(self._layers):
+            values = (np.maximum(values, 0) if k else values) @ matrix + bias
+        return values[:, 0]
+
+
+def fit_mlp(features: Features, good: NDArray[np.bool_], seed: int, epochs: int) -> Weights:
+    """scikit-learn's MLPClassifier. Standardising the inputs is folded into the first layer."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
+    classifier = MLPClassifier(HIDDEN, batch_size=min(512, len(good)), learning_rate_init=0.003, max_iter=epochs, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        classifier.fit((features - mean) / spread, good)
+    matrices, biases = list(classifier.coefs_), list(classifier.intercepts_)
+    matrices[0] = matrices[0] / spread[:, None]
+    biases[0] = biases[0] - mean @ matrices[0]
+    return {
+        f"{name}{k}": array.astype(np.float32)
+        for name, arrays in (("matrix", matrices), ("bias", biases))
+        for k, array in enumerate(arrays)
+    }

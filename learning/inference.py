@@ -1,0 +1,38 @@
+"""Running an exported graph network, without torch."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from learning.model import Model
+from solvers.errors import InputError, require
+from solvers.instance import Ints
+
+
+class Network:
+    """Takes features and each node's neighbours, of these shapes after the number of nodes."""
+
+    def __init__(self, model: Model, features: tuple[int, ...], degree: int) -> None:
+        require("onnx" in model.weights, f"the model does not fit {model.kind}: it holds no network")
+        self._session = _session(model.weights["onnx"].tobytes())
+        shapes = {node.name: tuple(node.shape[1:]) for node in self._session.get_inputs()}
+        expected = {"features": features, "neighbours": (degree,)}
+        require(shapes == expected, f"the model does not fit {model.kind}: it takes {shapes}, not {expected}")
+
+    def __call__(self, features: NDArray[np.float32], neighbours: Ints) -> NDArray[np.float32]:
+        return self._session.run(None, {"features": features, "neighbours": neighbours})[0]
+
+
+@cache
+def _session(graph: bytes) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # which would keep the peak of the largest instance
+    try:
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no other base class
+        raise InputError(f"the model's network cannot be loaded: {error}") from None

@@ -1,0 +1,19 @@
+"""The parameters of the annealing."""
+
+from dataclasses import dataclass
+
+from solvers.errors import require
+
+
+@dataclass(frozen=True)
+class AnnealingParams:
+    #: The first and last temperature, in mean lengths of an edge between two customers. The first
+    #: is lowered for runs too short to settle from it.
+    hot: float = 1.0
+    cold: float = 0.02
+    #: The mean number of customers that a step removes.
+    removed: float = 10.0
+
+    def __post_init__(self) -> None:
+        require(0 < self.cold <= self.hot <= 1000, "temperatures need 0 < cold <= hot <= 1000")
+        require(1 <= self.removed <= 100, "removed must be from 1 to 100")

@@ -1,0 +1,57 @@
+"""Slack induction by string removals, from a savings solution."""
+
+import math
+
+import numpy as np
+
+from solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer
+from solvers.annealing.params import AnnealingParams
+from solvers.instance import Instance, Routes
+from solvers.limits import radius
+from solvers.neighbours import Renumbered
+from solvers.run import Run
+from solvers.savings.construction import savings
+
+#: A nominal speed, only to fit the schedule to the length of a run.
+_ITERATIONS_PER_SECOND = 6000
+import os
+_STEPS_TO_SETTLE = float(os.environ.get("SETTLE", 15_000))  # for each customer, from the full first temperature
+
+
+def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
+    inner = Renumbered(instance)
+    start = first_solution(inner, run)
+    annealer = Annealer(inner.instance, start, run.seed, params.removed)
+    annealer.cool(run, 1.0, *temperatures(inner.instance, start, run, params))
+    return inner.outward(annealer.best())
+
+
+def first_solution(inner: Renumbered, run: Run) -> Routes:
+    """The run's initial routes, or else those of savings."""
+    if run.initial is not None:
+        return inner.inward(run.initial)
+    own = Run()
+    routes = savings(inner.instance, own)
+    for point in own.trace:
+        run.report(point.cost)
+    return routes
+
+
+def effort(instance: Instance, run: Run) -> float:
+    """About how many annealing steps for each customer the run's limits allow."""
+    by_time = (run.time_limit or math.inf) * _ITERATIONS_PER_SECOND * run.workers
+    return min(by_time, run.iteration_limit or math.inf) * STEPS_PER_ITERATION / instance.customers
+
+
+def temperatures(instance: Instance, routes: Routes, run: Run, params: AnnealingParams) -> tuple[float, float]:
+    unit = edge_length(instance, routes)
+    hot = params.hot * min(1.0, math.sqrt(effort(instance, run) / _STEPS_TO_SETTLE))
+    return max(hot, params.cold) * unit, params.cold * unit
+
+
+def edge_length(instance: Instance, routes: Routes) -> float:
+    """The mean length of the solution's edges between customers: the unit of temperature."""
+    walk = np.concatenate([[0, *route] for route in routes])
+    inside = (walk[:-1] > 0) & (walk[1:] > 0)
+    total = float(instance.distance(walk[:-1], walk[1:])[inside].sum())
+    return total / inside.sum() if total else radius(instance) / math.sqrt(instance.customers)

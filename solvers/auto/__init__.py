@@ -1,0 +1,1 @@
+"""The measured best combination of the other solvers."""

@@ -1,0 +1,60 @@
+"""`auto`: anneal many founders, recombine them, and anneal the best; or anneal alone."""
+
+import math
+
+from solvers.annealing.annealer import Annealer
+from solvers.annealing.params import AnnealingParams
+from solvers.annealing.sisr import edge_length, effort, first_solution, temperatures
+from solvers.auto.breeding import Breeder
+from solvers.auto.params import AutoParams
+from solvers.auto.sectors import anneal_in_sectors
+from solvers.genetic.params import GeneticParams
+from solvers.instance import Instance, Routes
+from solvers.neighbours import Renumbered, likeliest, nearest
+from solvers.run import Run
+from solvers.savings.scorers import Scorer, checked_scores
+
+#: A population pays once there are this many annealing steps for each customer, per customer.
+_EFFORT_FOR_A_POPULATION = 5.0
+_MAX_CUSTOMERS_FOR_A_POPULATION = 5000
+_POLISH_TEMPERATURES = 0.1, 0.02
+_STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
+
+
+def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None = None) -> Routes:
+    """With a scorer, the local search tries the best-scored neighbours instead of the nearest."""
+    if run.iteration_limit is not None:  # the routes must then not depend on the number of workers
+        run.workers = 1
+    inner = Renumbered(instance)
+    instance, n = inner.instance, instance.customers
+    routes = first_solution(inner, run)
+    if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
+        hot, cold = temperatures(instance, routes, run, AnnealingParams())
+    else:
+        routes = _breeder(instance, routes, run, params, scorer).breed(run, params.seeding, 1 - params.polish) or routes
+        hot, cold = (t * edge_length(instance, routes) for t in _POLISH_TEMPERATURES)
+    return inner.outward(_anneal(instance, routes, run, hot, cold))
+
+
+def _breeder(instance: Instance, start: Routes, run: Run, params: AutoParams, scorer: Scorer | None) -> Breeder:
+    # A longer run affords a larger population, which converges later and lower.
+    growth = min(max(math.sqrt(effort(instance, run) / _STANDARD_EFFORT), 1.0), 4.0)
+    genetic = GeneticParams(
+        population=round(25 * growth),
+        generation=round(40 * growth),
+        feasible=params.feasible,
+        restart=round(growth * max(10_000, 60 * instance.customers)),
+    )
+    if scorer is None:
+        near = nearest(instance, params.neighbours)
+    else:
+        near = likeliest(instance, params.neighbours, lambda pairs: checked_scores(scorer, instance, pairs, run.seed))
+    return Breeder(instance, start, genetic, near, params.exchange)
+
+
+def _anneal(instance: Instance, routes: Routes, run: Run, hot: float, cold: float) -> Routes:
+    annealer = Annealer(instance, routes, run.seed)
+    if run.workers > 1 and annealer.is_feasible():
+        return anneal_in_sectors(instance, annealer, run, hot, cold)
+    annealer.cool(run, 1.0, hot, cold)
+    return annealer.best()

@@ -1,0 +1,79 @@
+"""HGS that tries every OX cut and keeps the best child (Guichard and Cappart)."""
+
+import time
+
+import numpy as np
+
+from solvers.errors import require
+from solvers.genetic.children import ChildEvaluator, Chunk, distinct_children
+from solvers.genetic.criteria import Children, Criterion
+from solvers.genetic.hgs import GeneticSearch, hgs, order_mating
+from solvers.genetic.params import ExhaustiveParams
+from solvers.instance import Floats, Instance, Ints, Routes
+from solvers.run import Run
+
+MAX_CUSTOMERS = 1000
+_LARGEST_CHUNK = 300_000  # children x customers: a fraction of a second
+
+
+def check_supported(instance: Instance, run: Run) -> None:
+    require(instance.customers <= MAX_CUSTOMERS, f"it takes up to {MAX_CUSTOMERS:,} customers; use hgs or auto")
+
+
+def hgs_exhaustive(instance: Instance, run: Run, params: ExhaustiveParams, criterion: Criterion) -> Routes:
+    return hgs(instance, run, params, order_mating(BestCut(criterion, params.cuts)))
+
+
+class BestCut:
+    """The cut chooser that evaluates all cuts, or `count` random ones."""
+
+    def __init__(self, criterion: Criterion, count: int | None) -> None:
+        self._criterion, self._count = criterion, count
+        self._evaluate: ChildEvaluator | None = None
+
+    def __call__(self, search: GeneticSearch, first: int, second: int) -> tuple[int, int]:
+        cuts = self.cuts(search.instance.customers, search.random.getrandbits(63))
+        # The search goes on from the random state that each evaluation started from, so it breeds
+        # exactly the child that won.
+        start, end = cuts[int(self.scores(search, first, second, cuts).argmax())].tolist()
+        return start, end
+
+    def cuts(self, n: int, seed: int) -> Ints:
+        """(m, 2) first and last positions, with first < last unless there is one customer."""
+        if n == 1:
+            return np.zeros((1, 2), np.int64)
+        if self._count is None:
+            return np.column_stack(np.triu_indices(n, 1))
+        draws = np.random.default_rng(seed).integers([n, n - 1], size=(self._count, 2))
+        draws[:, 1] += draws[:, 1] >= draws[:, 0]
+        return np.sort(draws, axis=1)
+
+    def scores(self, search: GeneticSearch, first: int, second: int, cuts: Ints) -> Floats:
+        """The criterion's score of each cut; minus infinity for one that time did not allow."""
+        genes = search.population.genes
+        representatives, twin = distinct_children(genes[first], genes[second], cuts)
+        measures = self._measure(search, first, second, cuts[representatives])[twin]
+        scores, reached = np.full(len(cuts), -np.inf), np.isfinite(measures[:, 0])
+        if reached.any():
+            children = Children(*measures[reached].T, progress=min(search.run.progress(), 1.0))  # type: ignore[misc]
+            found = np.asarray(self._criterion(children), np.float64)
+            require(found.shape == children.cost.shape, "the criterion must give one score for each child")
+            require(not np.isnan(found).any(), "the criterion gave a score that is not a number")
+            scores[reached] = found
+        return scores
+
+    def _measure(self, search: GeneticSearch, first: int, second: int, cuts: Ints) -> Floats:
+        run, alive = search.run, np.flatnonzero(search.population.members["alive"])
+        self._evaluate = self._evaluate or ChildEvaluator(search.instance, search.params.neighbours)
+        parents = np.searchsorted(alive, [first, second]).tolist()
+        whole = Chunk(
+            search.population.genes[alive], parents[0], parents[1], search.penalties.prices,
+            search.local.rng[0], cuts, time.time() + run.remaining(),
+        )  # fmt: skip
+        # The cuts come in the order of their hashes, so chunks of one size take about one time.
+        each = -(-len(cuts) * search.instance.customers // (_LARGEST_CHUNK * run.workers))
+        parts = np.array_split(cuts, min(each * run.workers, len(cuts)))
+        chunks = (whole._replace(cuts=part, deadline=0.0 if run.stopped else whole.deadline) for part in parts)
+        measures = np.concatenate(list(run.map(self._evaluate, chunks)))
+        run.local_searches += int(np.isfinite(measures[:, 0]).sum())
+        return measures

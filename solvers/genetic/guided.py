@@ -1,0 +1,82 @@
+"""HGS whose OX cuts follow a score for each node (Guichard and Cappart)."""
+
+import math
+
+import numpy as np
+
+from solvers.errors import require
+from solvers.genetic.cut_scores import CutScorer, describe
+from solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
+from solvers.genetic.hgs import check_supported as check_supported
+from solvers.genetic.params import GuidedGeneticParams
+from solvers.instance import Floats, Instance, Ints, Routes
+from solvers.jit import kernel
+from solvers.rng import Rng, uniform
+from solvers.run import Run
+
+
+def hgs_guided(instance: Instance, run: Run, params: GuidedGeneticParams, chooser: CutScorer) -> Routes:
+    def top_two(search: GeneticSearch, first: int, second: int) -> tuple[int, int]:
+        scores = _scores(chooser, search, first, second)
+        # In a random order, so that ties do not always go to the start of the tour.
+        order = np.random.default_rng(search.random.getrandbits(63)).permutation(len(scores))
+        ends = order[np.argsort(scores[order], kind="stable")[-2:]]
+        return int(ends.min()), int(ends.max())
+
+    mating = order_mating(top_two) if params.pick == "top" else _SampledMating(params, chooser)
+    return hgs(instance, run, params, mating)
+
+
+def _scores(chooser: CutScorer, search: GeneticSearch, first: int, second: int) -> Floats:
+    scores = np.array(chooser(describe(search, first, second)), np.float64)
+    require(scores.shape == (search.instance.customers,), "the chooser must give one score for each node")
+    require(math.isfinite(scores.sum()), "the chooser gave a score that is not finite")
+    return scores
+
+
+class _SampledMating:
+    """Scores two parents once, and breeds several children of theirs from drawn cuts."""
+
+    def __init__(self, params: GuidedGeneticParams, chooser: CutScorer) -> None:
+        self._params, self._chooser, self._plain = params, chooser, order_mating(random_cut)
+        self._cuts: list[list[int]] = []
+        self._parents = 0, 0
+        self._distances = 0.0, 0.0
+
+    def __call__(self, search: GeneticSearch) -> tuple[int, int]:
+        if search.random.random() < self._params.mix:
+            return self._plain(search)
+        if not self._cuts or self._identify(search) != self._distances:
+            self._draw(search)
+        search.cross(*self._parents, *self._cuts.pop())
+        return self._parents
+
+    def _identify(self, search: GeneticSearch) -> tuple[float, float]:
+        """A parent's slot may have gone to another individual since it was scored."""
+        distances = search.population.members["distance"]
+        return distances[self._parents[0]], distances[self._parents[1]]
+
+    def _draw(self, search: GeneticSearch) -> None:
+        params, cuts = self._params, np.empty((self._params.reuse, 2), np.int64)
+        self._parents = search.select_parents()
+        scores = _scores(self._chooser, search, *self._parents)
+        _draw_cuts(scores, params.temperature, params.span, search.local.rng, cuts)
+        self._cuts, self._distances = cuts.tolist(), self._identify(search)
+
+
+@kernel
+def _draw_cuts(scores: Floats, temperature: float, span: float, rng: Rng, cuts: Ints) -> None:
+    """Draws a start, and an end within `span` after it. Turns `scores` into cumulative weights."""
+    n, mean, square, top = len(scores), 0.0, 0.0, -math.inf
+    for score in scores:
+        mean, square, top = mean + score / n, square + score * score / n, max(top, score)
+    scale, total = temperature * math.sqrt(max(square - mean * mean, 1e-12)), 0.0
+    for k in range(n):
+        total += math.exp(max((scores[k] - top) / scale, -20.0))
+        scores[k] = total
+    reach = max(min(int(span * n), n - 1), 1)
+    for k in range(len(cuts)):
+        start = min(np.searchsorted(scores, uniform(rng) * total), n - 1)
+        limit = scores[(start + reach) % n] + total * (start + reach >= n)
+        mark = (scores[start] + (1 - uniform(rng)) * (limit - scores[start])) % total
+        cuts[k, 0], cuts[k, 1] = start, min(np.searchsorted(scores, mark), n - 1)

@@ -1,0 +1,48 @@
+"""Savings guided by edge scores: whole constructions first, then a few routes at a time."""
+
+import numpy as np
+
+from solvers.instance import Instance, Routes
+from solvers.neighbours import nearest
+from solvers.run import Run
+from solvers.savings.construction import BestConstruction
+from solvers.savings.pairs import candidate_pairs, descending, pair_keys, savings_of
+from solvers.savings.params import GuidedParams
+from solvers.savings.rebuilding import make_rebuilder, rebuild, routes_of
+from solvers.savings.scorers import Scorer, checked_scores
+from solvers.savings.shaped import spread_evenly
+
+_NEAR = 16
+_SLICE = 100
+
+
+def guided_savings(instance: Instance, run: Run, params: GuidedParams, scorer: Scorer) -> Routes:
+    """Customers are only ever joined in the order of a savings list, and routes only see 2-opt."""
+    n, best = instance.customers, BestConstruction(instance, run)
+    pairs, near = candidate_pairs(instance), nearest(instance, _NEAR)
+    scores = checked_scores(scorer, instance, pairs, run.seed)
+    own = np.arange(1, n + 1)[:, None]
+    unit = float(instance.distance(own, near[:, :3]).mean()) if n > 1 else 0.0
+
+    count = min(params.constructions, 10**6)
+    for shape, weight in zip(spread_evenly(count, 0.4, 1.6), spread_evenly(count, 0.0, W1, 2**0.5), strict=True):
+        priority = savings_of(best.builder.metric, pairs, shape) + weight * unit * scores
+        best.construct(pairs.take(descending(priority), axis=0))
+        if run.finished():
+            break
+    if not params.rebuilds or n < 2 or run.finished():
+        return best.routes
+
+    found = np.searchsorted(pair_keys(*pairs.T), pair_keys(own, near))
+    near_scores = scores[np.minimum(found, len(pairs) - 1)].clip(0, 1)
+    rebuilder = make_rebuilder(best.builder, best.routes, near, near_scores, unit, run.seed)
+    goal = min(run.iterations + params.rebuilds * n, run.iteration_limit or 2**62)
+    while run.iterations < goal and not run.finished():
+        attempts = min(_SLICE, goal - run.iterations)
+        cost, routes = rebuild(best.builder, rebuilder, attempts)
+        run.iterations += attempts
+        if routes <= best.builder.limits.vehicles:
+            run.report(cost)
+    return routes_of(rebuilder)
+import os
+W1=float(os.environ.get("W1",8))

@@ -1,0 +1,25 @@
+"""Savings with the classical route-shape parameter: many constructions, and no learning."""
+
+import numpy as np
+
+from solvers.instance import Instance, Routes
+from solvers.run import Run
+from solvers.savings.construction import BestConstruction
+from solvers.savings.pairs import candidate_pairs, descending, savings_of
+from solvers.savings.params import ShapedParams
+
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def spread_evenly(count: int, low: float, high: float, step: float = _GOLDEN) -> list[float]:
+    """Values of which every beginning covers the range well, as a time limit may cut the list."""
+    return (low + (high - low) * (np.arange(1, count + 1) * step % 1)).tolist()
+
+
+def shaped_savings(instance: Instance, run: Run, params: ShapedParams) -> Routes:
+    best, pairs = BestConstruction(instance, run), candidate_pairs(instance)
+    for shape in [1.0, *spread_evenly(params.count - 1, 0.1, 2.0)]:
+        best.construct(pairs.take(descending(savings_of(best.builder.metric, pairs, shape)), axis=0))
+        if run.finished():
+            break
+    return best.routes

@@ -1,0 +1,50 @@
+"""SubLists and Best SubLists (Legrand et al., section 2)."""
+
+import numpy as np
+
+from solvers.instance import Instance, Ints, Nodes, Routes
+from solvers.jit import kernel
+from solvers.run import Run
+from solvers.savings.construction import BestConstruction
+from solvers.savings.pairs import descending, savings_list
+from solvers.savings.params import BestSublistsParams, SublistsParams
+from solvers.savings.scorers import Scorer, checked_scores
+
+
+def sublists(instance: Instance, run: Run, params: SublistsParams, scorer: Scorer) -> Routes:
+    return best_sublists(instance, run, BestSublistsParams((params.l,)), scorer)
+
+
+def best_sublists(instance: Instance, run: Run, params: BestSublistsParams, scorer: Scorer) -> Routes:
+    best = BestConstruction(instance, run)
+    scored = ScoredList(instance, best, scorer)
+    for length in params.l:
+        best.construct(scored.reordered(length))
+        if run.finished():
+            break
+    return best.routes
+
+
+class ScoredList:
+    """The savings list, scored and sorted by score once. Any l then takes one linear pass."""
+
+    def __init__(self, instance: Instance, best: BestConstruction, scorer: Scorer) -> None:
+        pairs = savings_list(instance, best.builder.metric)
+        self._positions = descending(checked_scores(scorer, instance, pairs, best.run.seed))
+        self._by_score, self._out = pairs.take(self._positions, axis=0), pairs
+
+    def reordered(self, length: int) -> Nodes:
+        """Each `length` consecutive pairs by falling score. The next call overwrites the result."""
+        size = len(self._out)
+        _deal(self._by_score, self._positions, length, np.arange(0, size, length), self._out)
+        return self._out
+
+
+@kernel
+def _deal(by_score: Nodes, positions: Ints, length: int, free: Ints, out: Nodes) -> None:
+    """Deals the pairs, best first, each to the next free place of its own sublist."""
+    for k in range(len(positions)):
+        sublist = np.uint64(positions[k]) // np.uint64(length)
+        at = np.uint64(free[sublist])
+        out[at, 0], out[at, 1] = by_score[k, 0], by_score[k, 1]
+        free[sublist] += 1
