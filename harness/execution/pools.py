@@ -5,7 +5,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -71,6 +71,10 @@ class Pool:
         )
 
     def _submit(self, shared: Shared, request: Request) -> Future[Outcome]:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stops whatever is still under way."""
         raise NotImplementedError
 
     def outcome(self, future: Future[Outcome]) -> Outcome:
@@ -162,20 +166,15 @@ class _RayPool(Pool):
 @contextmanager
 def open_pool(cluster: Cluster) -> Iterator[Pool]:
     require(cluster.nodes <= 1 or cluster.remote or ray_is_running(), "--nodes needs --address")
-    pool: _SerialPool | _RayPool
-    if cluster.is_serial:
-        pool = _SerialPool(cluster)
-        try:
-            yield pool
-        finally:
-            pool.close()
-        return
-    with ray_session(cluster.workers or cores(), cluster.remote):
-        pool = _RayPool(cluster)
-        try:
-            yield pool
-        finally:
-            pool.close()
+    with keep_open(cluster), closing(_SerialPool(cluster) if cluster.is_serial else _RayPool(cluster)) as pool:
+        yield pool
+
+
+@contextmanager
+def keep_open(cluster: Cluster) -> Iterator[Cluster]:
+    """Lets several batches share one start of Ray."""
+    with nullcontext() if cluster.is_serial else ray_session(cluster.workers or cores(), cluster.remote):
+        yield cluster
 
 
 class PoolMap:

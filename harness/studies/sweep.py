@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from harness.execution.driver import Tally
 from harness.execution.pools import Cluster
@@ -27,18 +28,20 @@ def sweep_sublists(
     *,
     scorers: Sequence[str] = ("mlp", "shortest", "random"),
     lengths: Sequence[int] = (),
+    folder: StrPath = ".",
     retry_failed: bool = False,
 ) -> Tally:
     """Fills the view `sublists`. Each task scores an instance's edges once, for all its l.
 
     Args:
         scorers: names, `my_file.py:function`, or paths of .safetensors models.
+        folder: where the files that `scorers` name are looked for.
         lengths: the values of l; by default those of `best-sublists`. 1 is always among them.
     """
     require(all(length >= 1 for length in lengths), "each l must be at least 1")
     cases, groups = cases_of(instances), []
     for scorer in scorers:
-        solver = resolve("sublists", overrides={"model" if scorer.endswith(".safetensors") else "scorer": scorer})
+        solver = resolve("sublists", Path(folder), {"model" if scorer.endswith(".safetensors") else "scorer": scorer})
         for case in cases:
             seen = case.instance.fingerprint in solver.trained_on()
             columns = {"model": scorer, "version": solver.version(), "seed": 1, "trained_on": seen}

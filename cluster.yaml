@@ -1,0 +1,34 @@
+# routelab on machines that you reach by SSH. Fill in the addresses and the user, then from this
+# folder:   ray up cluster.yaml && ray submit cluster.yaml submit.py -- run experiment.toml
+# docs/cluster.md has the rest. Nodes need Python 3.11 or newer with venv, and rsync.
+cluster_name: routelab
+auth_mode: token
+
+provider:
+  type: local
+  head_ip: HEAD_ADDRESS
+  worker_ips: [WORKER_ADDRESS]
+
+auth:
+  ssh_user: SSH_USER
+  # Ray copies this key to the head, so make one for the cluster alone.
+  ssh_private_key: ~/.ssh/routelab
+
+# `ray up` copies this folder, experiments and instances included, less what git ignores.
+file_mounts:
+  ~/routelab: .
+rsync_exclude: ["**/.git", "**/.git/**"]
+rsync_filter: [".gitignore"]
+
+setup_commands:
+  - test -x ~/routelab-env/bin/python || python3 -m venv ~/routelab-env
+  # Editable, so that the next `ray up` brings edited code into use. For peers: ~/routelab[peers]
+  - ~/routelab-env/bin/python -m pip install -q -c ~/routelab/constraints.txt -e ~/routelab
+  - grep -q routelab/node.sh ~/.bashrc || echo '. ~/routelab/node.sh' >> ~/.bashrc
+
+head_start_ray_commands:
+  - . ~/routelab/node.sh && ray stop
+  - . ~/routelab/node.sh && ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
+worker_start_ray_commands:
+  - . ~/routelab/node.sh && ray stop
+  - . ~/routelab/node.sh && ray start --address=$RAY_HEAD_IP:6379

@@ -1,0 +1,34 @@
+"""A solver of your own, to copy: randomised nearest neighbour, restarted until time is up."""
+
+import random
+import time
+
+
+def solve(instance, seed, time_limit, report, noise=0.2):
+    """Returns nothing: routelab keeps the best of the solutions that it reports."""
+    deadline = time.perf_counter() + time_limit
+    rng, distance = random.Random(seed), instance.distance_matrix().tolist()
+    report(build(instance, distance, rng, 0))
+    while time.perf_counter() < deadline:
+        report(build(instance, distance, rng, noise))
+
+
+def build(instance, distance, rng, noise):
+    demand, service = instance.demands.tolist(), instance.service_times.tolist()
+    longest = instance.duration_limit or float("inf")
+    left, routes = set(range(1, instance.customers + 1)), []
+    while left:
+        route, here, load, clock = [], 0, 0, 0
+        while fitting := [
+            c
+            for c in sorted(left)
+            if load + demand[c] <= instance.capacity
+            and clock + distance[here][c] + service[c] + distance[c][0] <= longest
+        ]:
+            near = distance[here]
+            here = min(fitting, key=lambda c: near[c] * (1 + noise * rng.random()))
+            route.append(here)
+            left.remove(here)
+            load, clock = load + demand[here], clock + near[here] + service[here]
+        routes.append(route)
+    return routes

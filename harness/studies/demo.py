@@ -1,0 +1,24 @@
+"""`routelab demo`."""
+
+from pathlib import Path
+
+from harness.execution.pools import Cluster
+from harness.experiments.config import Experiment
+from harness.experiments.running import run
+from harness.files import StrPath
+from harness.reporting.page import report
+from harness.results.tables import Table, table
+from harness.studies.findings import all_done
+
+EXPERIMENT = Experiment(
+    instances="generated:customers=100,150,200,300,count=3",
+    solvers=["savings", "learned-savings", "hgs", "auto"],
+    time="0.004n",
+    seeds=2,
+)
+
+
+def demo(results: StrPath = "demo-results", cluster: Cluster | None = None) -> tuple[Table, Path]:
+    """Compares four solvers on generated instances. Returns the summary and the report's path."""
+    all_done(run(EXPERIMENT, results, cluster), Path(results))
+    return table("summary", results), report(results, Path(results, "report.html"))

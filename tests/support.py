@@ -1,0 +1,110 @@
+"""Plain references that kernels are compared with, and ways to run the product."""
+
+import itertools
+import math
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness.extras import is_installed
+from solvers import Instance
+
+ROOT = Path(__file__).resolve().parents[1]
+INPUTS = ROOT / "tests" / "inputs"
+ROUTELAB = str(Path(sys.executable).with_name("routelab"))
+
+
+def cli(*args, code=0, **options):
+    done = subprocess.run([ROUTELAB, *map(str, args)], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def needs(module):
+    """Skips without an extra, except in CI."""
+    if not is_installed(module):
+        assert not os.environ.get("CI"), f"CI needs {module}"
+        pytest.skip(f"{module} is not installed")
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+def random_instance(seed, n, kind=None):
+    """Cycles through what solvers must handle: see KINDS."""
+    rng, kind = np.random.default_rng(seed), kind or KINDS[seed % len(KINDS)]
+    points = rng.integers(0, 4 if kind == "duplicates" else 100, (n + 1, 2)).astype(float)
+    demands = np.append(0, rng.integers(0 if kind == "duplicates" else 1, 10, n))
+    capacity, options = int(rng.integers(12, 40)), {"coordinates": points}
+    if kind == "exact":
+        options["coordinates"], demands, capacity = rng.random((n + 1, 2)), demands / 10, capacity / 10
+    elif kind == "matrix":  # breaks the triangle inequality
+        upper = np.triu(rng.integers(1, 100, (n + 1, n + 1)), 1)
+        options = {"matrix": upper + upper.T}
+    elif kind == "duration":
+        far = np.hypot(*(points - points[0]).T).max()
+        options |= {"duration_limit": 2.2 * far + 12, "service_times": np.append(0, rng.integers(0, 10, n))}
+    elif kind == "fleet":
+        options["vehicles"] = math.ceil(demands.sum() / capacity * 1.15)
+    elif kind == "computed":
+        options["tabulate"] = False
+    return Instance(demands, capacity, **options)
+
+
+KINDS = ("round", "exact", "matrix", "duration", "fleet", "duplicates", "computed")
+
+
+def length(instance, route):
+    return float(instance.distance([0, *route], [*route, 0]).sum())
+
+
+def cost(instance, routes):
+    return sum(length(instance, route) for route in routes)
+
+
+def excess(instance, route):
+    """Of load and of duration."""
+    duration = length(instance, route) + instance.service_times[list(route)].sum()
+    over = instance.demands[list(route)].sum() - instance.capacity, duration - (instance.duration_limit or math.inf)
+    return tuple(x if x > 1e-10 else 0.0 for x in over)
+
+
+def penalised(instance, routes, prices):
+    return sum(length(instance, r) + np.dot(prices, excess(instance, r)) for r in routes if len(r))
+
+
+def is_feasible(instance, routes):
+    return (
+        sorted(itertools.chain(*routes)) == list(range(1, instance.customers + 1))
+        and not any(any(excess(instance, route)) for route in routes)
+        and len(routes) <= (instance.vehicles or math.inf)
+    )
+
+
+def optimum(instance):
+    """By enumeration: the best order of every subset, then the best partition."""
+    customers, alone = range(1, instance.customers + 1), {}
+    for size in customers:
+        for subset in itertools.combinations(customers, size):
+            if not excess(instance, subset)[0]:
+                best = min(itertools.permutations(subset), key=lambda order: length(instance, order))
+                if not any(excess(instance, best)):
+                    alone[frozenset(subset)] = length(instance, best)
+
+    def partition(left, vehicles):
+        if not left or not vehicles:
+            return math.inf if left else 0.0
+        return min(c + partition(left - s, vehicles - 1) for s, c in alone.items() if min(left) in s and s <= left)
+
+    return partition(frozenset(customers), instance.vehicles or instance.customers)
