@@ -57,8 +57,8 @@ class Batch:
     def check(self, missing: set[str]) -> None:
         """Refuses, before any job runs, what cannot be done."""
 
-    def announce(self) -> None:
-        """Says what the user should know as the jobs start."""
+    def begin(self) -> None:
+        """Called once it is settled that jobs will run."""
 
 
 def execute(
@@ -83,7 +83,7 @@ def execute(
     if dry_run or not missing:
         return Tally(total, len(missing), failed, work)
 
-    batch.announce()
+    batch.begin()
     with open_pool(cluster) as pool, Meter(batch.noun, len(missing), work) as meter:
         ledger = _Ledger(writer, meter)
         try:

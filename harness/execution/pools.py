@@ -81,6 +81,7 @@ class Pool:
         outcome = self._outcome(future)
         if outcome.status == "fatal":
             raise UnfitNodeError(outcome.error)
+        outcome.value = outcome.value and pickle.loads(outcome.value)
         return outcome
 
     def _outcome(self, future: Future[Outcome]) -> Outcome:

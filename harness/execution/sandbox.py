@@ -1,7 +1,7 @@
 """A worker process under supervision, so that a solver that hangs, crashes or swells costs one row.
 
 Ray's workers import this module with the user's folder first on their path, where a `solvers.py`
-may hide our package. So it imports nothing from `solvers` or `learning`, and tasks pass through it
+may hide our package. So it imports nothing from `solvers` or `learning`, and tasks and their values pass through it
 as bytes.
 """
 
@@ -51,6 +51,7 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._tree: ProcessTree | None = None
+        self._shared_key: str | None = None
         self._closed = False
 
     def run(self, request: Request, fetch_shared: Callable[[], bytes]) -> Outcome:
@@ -100,7 +101,7 @@ class Sandbox:
         environment = {**os.environ, **{f"{name}_NUM_THREADS": "1" for name in _ONE_THREAD}}
         if home := environment.pop(REAL_HOME, None):
             environment["HOME"] = home
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         ours, theirs = socket.socketpair()
         with theirs:
             self._tree = ProcessTree(
@@ -111,7 +112,7 @@ class Sandbox:
                 env=environment,
             )
         self._connection = Connection(ours.detach())
-        self._shared_key: str | None = None
+        self._shared_key = None
         return self._tree
 
     def _receive(self, tree: ProcessTree, seconds: float | None, memory: float) -> Any:
@@ -130,7 +131,7 @@ class Sandbox:
             return None
         self._log.seek(max(size - _OUTPUT_BYTES, 0))
         text = self._log.read().decode(errors="replace")
-        self._log.truncate(0)
+        self._log.truncate(self._log.seek(0))
         return text
 
 

@@ -26,7 +26,7 @@ def serve(descriptor: int) -> None:
         shared = pickle.loads(shared_blob) if shared_blob else shared
         task = pickle.loads(task_blob)
         connection.send(task.prepare(shared))
-        return task.perform(shared)
+        return pickle.dumps(task.perform(shared))
 
     while True:
         expected_code, shared_blob, task_blob = connection.recv()

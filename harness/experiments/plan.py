@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from harness.console import say
@@ -18,7 +19,7 @@ from harness.instances.sources import load_cases
 from harness.registry.executable import executable
 from harness.registry.resolve import resolve
 from harness.registry.solver import COMPILING, Solver
-from harness.results.store import Row, digest
+from harness.results.store import Row, digest, open_writer
 from harness.timing import Budget
 from solvers.errors import require
 from solvers.run import Run
@@ -36,14 +37,14 @@ class _Contender:
 class Plan(Batch):
     table, noun = "runs", "runs"
 
-    def __init__(self, experiment: Experiment, cluster: Cluster) -> None:
+    def __init__(self, experiment: Experiment, cluster: Cluster, results: Path) -> None:
         require(
             experiment.instances, "there are no instances; give --instances or an experiment file"
         )
         require(experiment.solvers, "there are no solvers; give --solver or an experiment file")
-        self._experiment, self._cluster = experiment, cluster
+        self._experiment, self._cluster, self._results = experiment, cluster, results
         self._seeds = list(dict.fromkeys(experiment.seeds))
-        self._passmark = experiment.passmark and PassMark(**dict(experiment.passmark))
+        self._passmark = PassMark(**dict(experiment.passmark)) if experiment.passmark else None
         contenders = {
             (contender.solver.spec, contender.version, contender.label): contender
             for entry in experiment.solvers
@@ -60,9 +61,9 @@ class Plan(Batch):
     def _contenders(self, entry: SolverEntry) -> Iterator[_Contender]:
         experiment = self._experiment
         limits = entry if entry.time or entry.iterations else experiment
-        budgets = [
-            Budget.parse(t, i) for t in limits.time or [None] for i in limits.iterations or [None]
-        ]
+        times: list[Any] = limits.time or [None]
+        counts: list[Any] = limits.iterations or [None]
+        budgets = [Budget.parse(time, count) for time in times for count in counts]
         for values in itertools.product(*entry.grid.values()):
             settings = dict(zip(entry.grid, map(_setting, values), strict=True))
             if entry.spec:
@@ -104,7 +105,8 @@ class Plan(Batch):
                 compiled = compiled and solver.is_compiled(case.instance)
         self._compiled = compiled
 
-    def announce(self) -> None:
+    def begin(self) -> None:
+        _store_places(self.cases, self._results)
         if not self._compiled:
             say(COMPILING)
 
@@ -147,6 +149,22 @@ def case_columns(case: Case) -> Row:
         "distances": case.instance.distances,
         "reference_cost": case.reference and case.reference.cost,
     }
+
+
+def _store_places(cases: list[Case], folder: Path) -> None:
+    """Coordinates and reference routes, so that a report can draw maps from the folder alone."""
+    with open_writer(folder, "places") as writer:
+        stored, rows = writer.statuses(), []
+        for case in cases:
+            task_id = digest(case.id, case.reference and case.reference.cost)
+            if task_id not in stored:
+                row = case_columns(case) | {"task_id": task_id, "run_id": task_id, "status": "ok"}
+                if case.instance.coordinates is not None:
+                    row["x"], row["y"] = case.instance.coordinates.T.astype("f4")
+                rows.append(row | {"reference_routes": case.reference and case.reference.routes})
+        if rows:
+            writer.append(rows)
+            writer.compact()
 
 
 def _work(case: Case, contender: _Contender) -> float:

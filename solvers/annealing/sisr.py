@@ -15,6 +15,7 @@ from solvers.savings.construction import savings
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000
 import os
+
 _STEPS_TO_SETTLE = float(os.environ.get("SETTLE", 15_000))  # for each customer, from the full first temperature
 
 

@@ -9,7 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.genetic.offspring import TOUR, Penalties, export, load_child, no_parent, order_crossover
+from solvers.genetic.offspring import (
+    TOUR,
+    Penalties,
+    export,
+    load_child,
+    no_parent,
+    order_crossover,
+)
 from solvers.genetic.population import broken_pairs
 from solvers.genetic.split import Splitter, make_splitter
 from solvers.instance import Floats, Instance, Ints, Nodes

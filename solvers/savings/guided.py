@@ -45,4 +45,5 @@ def guided_savings(instance: Instance, run: Run, params: GuidedParams, scorer: S
             run.report(cost)
     return routes_of(rebuilder)
 import os
+
 W1=float(os.environ.get("W1",8))

@@ -6,6 +6,7 @@ routes stay if they are shorter.
 """
 
 import math
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from solvers.metric import distance
 from solvers.rng import Rng, below, make_rng, uniform
 from solvers.savings.construction import Builder, construct
 
-import os
 W2=float(os.environ.get("W2",4)); CUT=float(os.environ.get("CUT",.3)); NOISE=float(os.environ.get("NOISE",2)); ZONE=float(os.environ.get("ZONE",1))
 _MOST_ROUTES = int(os.environ.get("MR",4))
 _MOST_ENDS = 60

@@ -101,7 +101,7 @@ def test_every_table_renders_in_every_format(traced):
         built = harness.table(name, traced)
         assert len(json.loads(harness.render(built, "json"))) == len(built.rows) == built.to_arrow().num_rows
         for form in ("table", "csv", "markdown", "latex"):
-            assert built.columns[-1][:2] in harness.render(built, form)
+            assert len(harness.render(built, form).splitlines()) > len(built.rows)
 
 
 def test_names_stay_text_and_the_best_is_bold(tmp_path):

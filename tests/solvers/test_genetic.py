@@ -11,7 +11,16 @@ from solvers.genetic.cut_scores import FEATURES, describe, flat_scores, rule_sco
 from solvers.genetic.exhaustive import BestCut, hgs_exhaustive
 from solvers.genetic.guided import hgs_guided
 from solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
-from solvers.genetic.offspring import TOUR, Outcome, Penalties, export, load_child, no_parent, order_crossover, routes_of
+from solvers.genetic.offspring import (
+    TOUR,
+    Outcome,
+    Penalties,
+    export,
+    load_child,
+    no_parent,
+    order_crossover,
+    routes_of,
+)
 from solvers.genetic.params import ExhaustiveParams, GeneticParams, GuidedGeneticParams
 from solvers.genetic.penalties import PenaltyControl
 from solvers.genetic.route_exchange import exchange_routes

@@ -14,8 +14,6 @@ from solvers.neighbours import nearest
 from tests.support import cost, length, penalised, random_instance
 
 
-
-
 @helper
 def _move(search, u, v):
     a, b = search.nodes[u], search.nodes[v]
