@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install -q -c constraints.txt
+
+.PHONY: demo test test-slow test-cluster lint extras
+
+demo: .venv/core
+	$(BIN)/routelab demo
+
+# Kernels check no bounds, so their own tests run with Numba's checks on.
+test: .venv/dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers tests/learning & kernels=$$!; \
+	$(BIN)/pytest -q tests/harness; harness=$$?; wait $$kernels && exit $$harness
+
+test-slow: .venv/extras
+	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
+
+# Needs root, sshd, rsync, iproute2 and strace.
+test-cluster: .venv/dev
+	$(BIN)/pytest -q -m cluster
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+extras: .venv/extras
+
+.venv/core: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) -e .
+	touch $@
+
+.venv/dev: .venv/core
+	$(PIP) -e '.[dev]'
+	touch $@
+
+.venv/extras: .venv/dev
+	$(PIP) -e '.[peers,gnn]'
+	touch $@

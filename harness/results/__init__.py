@@ -1,0 +1,1 @@
+"""Parquet storage, the SQL views over it, and tables."""

@@ -1,0 +1,109 @@
+"""DuckDB over one or more results folders."""
+
+import glob
+import os
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from harness.files import StrPath, blame
+from harness.instances.catalogue import CATALOGUE
+from harness.results.schema import SCHEMAS
+from harness.results.store import FolderLock, sound_files
+from solvers.errors import InputError, require
+
+Results = StrPath | Sequence[StrPath]
+SQL = Path(__file__).with_name("sql")
+
+#: A task that was tried again counts by its last attempt. A run that two folders hold counts once.
+_SUPERSEDED = """
+create temp table superseded_{table} as
+with doubtful as (
+    select task_id, run_id, finished, status, filename, file_row_number from stored_{table}
+    where hash(task_id) in (select hash(task_id) from stored_{table} group by 1 having count(*) > 1)
+), last_attempts as (
+    from doubtful qualify row_number() over (
+        partition by task_id, parse_dirpath(filename) order by finished desc, filename, file_row_number
+    ) = 1
+)
+select filename, file_row_number from doubtful
+except
+select filename, file_row_number from last_attempts
+qualify row_number() over (partition by run_id order by finished, filename) = 1
+"""
+
+
+def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
+    """A connection with the views `runs` and `traces`, on the results as they are now.
+
+    While it lives, running experiments put off merging their files.
+    """
+    folders = folders_of(results)
+    locks = [FolderLock(folder) for folder in folders]
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    for lock in locks:
+        weakref.finalize(database, lock.release)
+    database.execute("set enable_progress_bar = false")
+    found = [_attach(database, table, folders) for table in SCHEMAS]
+    require(any(found), f"{folders[0]}: this folder holds no results")
+    _load_best_known(database, folders)
+    database.execute((SQL / "views.sql").read_text())
+    return database
+
+
+def folders_of(results: Results) -> list[Path]:
+    named = [results] if isinstance(results, str | os.PathLike) else results
+    for folder in named:
+        require(os.path.isdir(folder), f"{folder}: there is no such results folder; `routelab run` makes one")
+    return list(dict.fromkeys(Path(folder).resolve() for folder in named))
+
+
+def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]) -> bool:
+    files = [glob.escape(str(file)) for folder in folders for file in sound_files(folder / table)]
+    if not files:
+        database.from_arrow(SCHEMAS[table].empty_table()).create_view(f"all_{table}")
+        return False
+    database.read_parquet(
+        files, union_by_name=True, filename=True, file_row_number=True, hive_partitioning=False
+    ).create_view(f"stored_{table}")
+    database.execute(_SUPERSEDED.format(table=table))
+    without = f"anti join superseded_{table} using (filename, file_row_number)"
+    any_superseded = database.sql(f"from superseded_{table} limit 1").fetchall()
+    database.execute(
+        f"create view all_{table} as select * exclude (filename, file_row_number) "
+        f"from stored_{table} {without if any_superseded else ''}"
+    )
+    return True
+
+
+def _load_best_known(database: duckdb.DuckDBPyConnection, folders: list[Path]) -> None:
+    database.read_csv(glob.escape(str(CATALOGUE)), header=True, all_varchar=True).create("catalogue")
+    database.execute("create table given_costs (instance varchar, cost double check (cost >= 0))")
+    for file in (folder / "best_known.csv" for folder in folders):
+        if file.is_file():
+            with blame(file):
+                try:
+                    rows = database.read_csv(glob.escape(str(file)), header=True, all_varchar=True)
+                    rows.select("trim(instance), cost::double").insert_into("given_costs")
+                except duckdb.Error as error:
+                    raise InputError(f"it needs the columns instance and cost: {first_line(error)}") from None
+
+
+def query(sql: str, results: Results = "results") -> duckdb.DuckDBPyRelation:
+    """Runs SQL on the views. The relation offers `.fetchall()`, `.to_arrow_table()` and `.df()`."""
+    return run_sql(connect(results), sql)
+
+
+def run_sql(database: duckdb.DuckDBPyConnection, sql: str) -> Any:
+    try:
+        relation = database.sql(sql)
+    except duckdb.Error as error:
+        raise InputError(f"SQL: {first_line(error)}") from None
+    return database.sql("select 'done' as statement") if relation is None else relation
+
+
+def first_line(error: Exception) -> str:
+    return " ".join(str(error).split("\n\n")[0].split())

@@ -1,0 +1,78 @@
+"""The columns of each stored table. docs/results.md describes them for users."""
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+FORMAT_KEY = b"routelab_format"
+
+_TEXT, _INT, _REAL = pa.string(), pa.int64(), pa.float64()
+_NODES, _FLOATS = pa.list_(pa.int32()), pa.list_(pa.float32())
+_POINT = pa.struct({"seconds": _REAL, "iteration": _INT, "cost": _REAL, "local_searches": _INT})
+
+_EVERY_ROW = {
+    "run_id": _TEXT,
+    "task_id": _TEXT,
+    "instance": _TEXT,
+    "instance_id": _TEXT,
+    "customers": _INT,
+    "distances": _TEXT,
+    "reference_cost": _REAL,
+    "version": _TEXT,
+    "seed": _INT,
+    "status": _TEXT,
+    "error": _TEXT,
+    "cpu_seconds": _REAL,
+    "host": _TEXT,
+    "cpu": _TEXT,
+    "software": _TEXT,
+    "finished": pa.timestamp("us"),
+    "output": _TEXT,
+}
+_COLUMNS = {
+    "runs": {
+        "solver": _TEXT,
+        "budget": _TEXT,
+        "time_limit": _REAL,
+        "iteration_limit": _INT,
+        "cost": _REAL,
+        "cost_in_time": _REAL,
+        "seconds": _REAL,
+        "iterations": _INT,
+        "local_searches": _INT,
+        "route_length": _REAL,
+        "trained_on": pa.bool_(),
+        "routes": pa.list_(_NODES),
+        "trace": pa.list_(_POINT),
+    },
+    "places": {"x": _FLOATS, "y": _FLOATS, "reference_routes": pa.list_(_NODES)},
+    "sublists": {
+        "model": _TEXT,
+        "l": _INT,
+        "cost": _REAL,
+        "seconds": _REAL,
+        "trained_on": pa.bool_(),
+    },
+    "edge_labels": {
+        "p": _REAL,
+        "teacher": _TEXT,
+        "i": _NODES,
+        "j": _NODES,
+        "weight": _FLOATS,
+        "features": _FLOATS,
+    },
+    "cut_labels": {
+        "settings": _TEXT,
+        "iteration": _INT,
+        "score": _FLOATS,
+        "cut_start": _NODES,
+        "cut_end": _NODES,
+        "cut_score": _FLOATS,
+        "first": _NODES,
+        "second": _NODES,
+        "features": _FLOATS,
+    },
+}
+SCHEMAS = {
+    table: pa.schema(_EVERY_ROW | columns, metadata={FORMAT_KEY: str(FORMAT_VERSION)})
+    for table, columns in _COLUMNS.items()
+}

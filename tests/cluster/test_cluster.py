@@ -1,0 +1,98 @@
+"""The real `ray up` and `ray submit` with our cluster.yaml. The tests share one cluster, in order."""
+
+import shlex
+from contextlib import ExitStack
+
+import pytest
+
+import harness
+from tests.cluster.hosts import ADDRESSES, finish, start_hosts
+from tests.support import cli, wait_for
+
+pytestmark = pytest.mark.cluster
+
+INSTANCES = "--instances generated:customers=60,count=24"
+JOBS = {
+    "runs": f"run {INSTANCES} --solver hgs --seeds 2 --iterations 1000",
+    "edge_labels": f"label edges {INSTANCES} --p 0.05 --teacher-iterations 1000",
+    "sublists": "sweep --instances generated:customers=500,count=24 --scorer mlp --scorer random",
+    "exhaustive": "run --instances generated:customers=50 --solver hgs-exhaustive --iterations 40",
+}
+SLOW_SOLVER = """
+import os, time
+def solve(instance, seed):
+    open(os.path.expanduser("~/began"), "a").write("x")
+    time.sleep(1.5)
+    return [[c] for c in range(1, instance.customers + 1)]
+"""
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    with ExitStack() as stack:
+        made = start_hosts(tmp_path_factory.mktemp("hosts"), stack)
+        (made["laptop"].home / "project/slow.py").write_text(SLOW_SOLVER)
+        made["laptop"].run("cd project && ray up -y cluster.yaml")
+        yield made
+
+
+def submit(hosts, command):
+    return hosts["laptop"].start(f"cd project && ray submit cluster.yaml submit.py -- {command}")
+
+
+def fetched(hosts, name):
+    hosts["laptop"].run(f"cd project && ray rsync-down cluster.yaml routelab/{name}/ {name}/")
+    return hosts["laptop"].home / "project" / name
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_each_kind_of_work_runs_on_both_nodes_and_equals_one_process(hosts, job, tmp_path):
+    remote = submit(hosts, f"{JOBS[job]} --nodes 2 --results {job}")
+    cli(*shlex.split(JOBS[job]), "--workers", 1, "--results", tmp_path)
+    finish(remote)
+    table = "runs" if job == "exhaustive" else job
+    varying = "host, finished, cpu_seconds, output" + {"runs": ", seconds, trace", "sublists": ", seconds"}.get(table, "")
+    sql, folder = f"select * exclude ({varying}) from all_{table} order by run_id", fetched(hosts, job)
+    assert harness.query(sql, folder).fetchall() == harness.query(sql, tmp_path).fetchall() != []
+    used = harness.query(f"select distinct unnest(string_split(host, ',')) from all_{table} order by 1", folder)
+    assert used.fetchall() == [("head",), ("worker",)]
+
+
+def test_joining_needs_the_token(hosts):
+    stranger = f"RAY_AUTH_MODE=token RAY_AUTH_TOKEN=wrong ray status --address {ADDRESSES['head']}:6379"
+    assert "authentication" in hosts["laptop"].run(f"! timeout 60 env {stranger}").lower()
+
+
+def test_address_and_ray_job_submit_join_the_cluster(hosts):
+    command = f"routelab run {INSTANCES} --solver savings --results $HOME/routelab/joined"
+    assert "24 new" in hosts["head"].run(f"{command} --address {ADDRESSES['head']}:6379")
+    assert "24 new" in hosts["head"].run(f"ray job submit --address http://127.0.0.1:8265 -- {command} --seeds 2")
+
+
+def test_a_node_with_other_code_stops_the_run(hosts):
+    edited = hosts["worker"].home / "routelab/solvers/rng.py"
+    original = edited.read_text()
+    edited.write_text(original + "# edited\n")
+    try:
+        command = f"routelab run {INSTANCES} --solver slow.py:solve --time 9 --address auto --results stale"
+        assert "worker cannot take part" in hosts["head"].run(f"cd routelab && {command}", code=1)
+    finally:
+        edited.write_text(original)
+
+
+def test_a_killed_node_a_late_node_and_a_cut_link_lose_no_run(hosts):
+    worker, began = hosts["worker"], hosts["worker"].home / "began"
+
+    def at_work():
+        began.unlink(missing_ok=True)
+        wait_for(began.exists)
+
+    driver = submit(hosts, f"run {INSTANCES} --solver slow.py:solve --seeds 3 --time 9 --results faults")
+    at_work()
+    worker.run("kill -9 $(pgrep -x raylet)")
+    worker.run(f"ray stop --force; ray start --address={ADDRESSES['head']}:6379 > /dev/null 2>&1")
+    at_work()
+    hosts["switch"].run("ip link set worker down")
+    finish(driver)
+    sql = "select count(*), count(distinct run_id), count(*) filter (status = 'ok') from stored_runs"
+    assert harness.query(sql, fetched(hosts, "faults")).fetchall() == [(72, 72, 72)]
