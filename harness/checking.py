@@ -38,6 +38,8 @@ def check(instance: Instance | StrPath, solution: Routes | StrPath) -> Verdict:
         # Published fractional costs were often summed in single precision.
         slack = 0.501 * 10.0**-file.decimals + (1e-6 * verdict.cost if file.decimals else 0)
         if abs(file.stated_cost - verdict.cost) > slack:
-            fault = f"the file states cost {file.stated_cost:.12g}, but the routes cost {verdict.cost:.12g}"
+            fault = (
+                f"the file states {file.stated_cost:.12g}, but the routes cost {verdict.cost:.12g}"
+            )
             return replace(verdict, faults=(*verdict.faults, fault))
     return verdict

@@ -39,8 +39,8 @@ class Budget:
         return self.seconds and round(self.seconds * (customers if self.per_customer else 1), 9)
 
     def __str__(self) -> str:
-        time = self.seconds and f"{self.seconds:.12g}{'n' if self.per_customer else 's'}"
-        iterations = self.iterations and f"{self.iterations}it"
+        time = f"{self.seconds:.12g}{'n' if self.per_customer else 's'}" if self.seconds else ""
+        iterations = f"{self.iterations}it" if self.iterations else ""
         return "+".join(filter(None, [time, iterations])) or "none"
 
 

@@ -16,11 +16,16 @@ class Network:
     """Takes features and each node's neighbours, of these shapes after the number of nodes."""
 
     def __init__(self, model: Model, features: tuple[int, ...], degree: int) -> None:
-        require("onnx" in model.weights, f"the model does not fit {model.kind}: it holds no network")
+        require(
+            "onnx" in model.weights, f"the model does not fit {model.kind}: it holds no network"
+        )
         self._session = _session(model.weights["onnx"].tobytes())
         shapes = {node.name: tuple(node.shape[1:]) for node in self._session.get_inputs()}
         expected = {"features": features, "neighbours": (degree,)}
-        require(shapes == expected, f"the model does not fit {model.kind}: it takes {shapes}, not {expected}")
+        require(
+            shapes == expected,
+            f"the model does not fit {model.kind}: it takes {shapes}, not {expected}",
+        )
 
     def __call__(self, features: NDArray[np.float32], neighbours: Ints) -> NDArray[np.float32]:
         return self._session.run(None, {"features": features, "neighbours": neighbours})[0]

@@ -56,7 +56,9 @@ class EdgeNetwork(nn.Module):
 
     def __init__(self, width: int = 24, depth: int = 4) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(GRAPH_FEATURES, width), nn.ReLU(), nn.Linear(width, width))
+        self.embed = nn.Sequential(
+            nn.Linear(GRAPH_FEATURES, width), nn.ReLU(), nn.Linear(width, width)
+        )
         self.layers = nn.ModuleList(_GatedLayer(width) for _ in range(depth))
         self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
 
@@ -101,7 +103,9 @@ class CutNetwork(nn.Module):
 
 
 def _edge_index(neighbours: Tensor) -> Tensor:
-    targets = torch.arange(neighbours.shape[0], device=neighbours.device)[:, None].expand_as(neighbours)
+    targets = torch.arange(neighbours.shape[0], device=neighbours.device)[:, None].expand_as(
+        neighbours
+    )
     return torch.stack([neighbours.reshape(-1), targets.reshape(-1)])
 
 
@@ -119,16 +123,24 @@ def fit(
     network = kind().to(device)
     # Batching shifts the node numbers in attributes named *_index, along their last axis.
     graphs = [
-        Data(x=torch.tensor(s.features), y=torch.tensor(s.target), near_index=torch.tensor(s.neighbours).T)
+        Data(
+            x=torch.tensor(s.features),
+            y=torch.tensor(s.target),
+            near_index=torch.tensor(s.neighbours).T,
+        )
         for s in samples
     ]
     starts = range(0, len(graphs), batch_size)
     optimiser = torch.optim.AdamW(network.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, max(epochs * len(starts), 20), pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.008, max(epochs * len(starts), 20), pct_start=0.15
+    )
     for epoch in range(1, epochs + 1):
         order, total = shuffler.permutation(len(graphs)), 0.0
         for start in starts:
-            batch = Batch.from_data_list([graphs[k] for k in order[start : start + batch_size]]).to(device)
+            batch = Batch.from_data_list([graphs[k] for k in order[start : start + batch_size]]).to(
+                device
+            )
             loss = network.loss(network(batch.x, batch.near_index.T), batch.y)
             optimiser.zero_grad()
             loss.backward()
@@ -147,6 +159,11 @@ def export(network: nn.Module, example: Sample) -> Weights:
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter, since the other one records the paths of source files in the graph.
         torch.onnx.export(
-            network, inputs, graph, input_names=names, dynamic_axes={name: {0: "n"} for name in names}, dynamo=False
+            network,
+            inputs,
+            graph,
+            input_names=names,
+            dynamic_axes={name: {0: "n"} for name in names},
+            dynamo=False,
         )
     return {"onnx": np.frombuffer(graph.getvalue(), np.uint8)}

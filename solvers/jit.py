@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from solvers.sources import cache_folder, source_hash
 
@@ -40,3 +41,9 @@ def inline(function: Function) -> Function:
     """A helper for inner loops, inlined so that its constant arguments fold away."""
     compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, compiled(function))
+
+
+@inline
+def wide(value: Any) -> int:
+    """Any integer as int64, so that a helper is compiled once and not for each integer type."""
+    return np.int64(value)  # type: ignore[return-value]

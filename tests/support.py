@@ -20,7 +20,9 @@ ROUTELAB = str(Path(sys.executable).with_name("routelab"))
 
 
 def cli(*args, code=0, **options):
-    done = subprocess.run([ROUTELAB, *map(str, args)], capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(
+        [ROUTELAB, *map(str, args)], capture_output=True, text=True, timeout=600, **options
+    )
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -48,13 +50,20 @@ def random_instance(seed, n, kind=None):
     demands = np.append(0, rng.integers(0 if kind == "duplicates" else 1, 10, n))
     capacity, options = int(rng.integers(12, 40)), {"coordinates": points}
     if kind == "exact":
-        options["coordinates"], demands, capacity = rng.random((n + 1, 2)), demands / 10, capacity / 10
+        options["coordinates"], demands, capacity = (
+            rng.random((n + 1, 2)),
+            demands / 10,
+            capacity / 10,
+        )
     elif kind == "matrix":  # breaks the triangle inequality
         upper = np.triu(rng.integers(1, 100, (n + 1, n + 1)), 1)
         options = {"matrix": upper + upper.T}
     elif kind == "duration":
         far = np.hypot(*(points - points[0]).T).max()
-        options |= {"duration_limit": 2.2 * far + 12, "service_times": np.append(0, rng.integers(0, 10, n))}
+        options |= {
+            "duration_limit": 2.2 * far + 12,
+            "service_times": np.append(0, rng.integers(0, 10, n)),
+        }
     elif kind == "fleet":
         options["vehicles"] = math.ceil(demands.sum() / capacity * 1.15)
     elif kind == "computed":
@@ -76,7 +85,10 @@ def cost(instance, routes):
 def excess(instance, route):
     """Of load and of duration."""
     duration = length(instance, route) + instance.service_times[list(route)].sum()
-    over = instance.demands[list(route)].sum() - instance.capacity, duration - (instance.duration_limit or math.inf)
+    over = (
+        instance.demands[list(route)].sum() - instance.capacity,
+        duration - (instance.duration_limit or math.inf),
+    )
     return tuple(x if x > 1e-10 else 0.0 for x in over)
 
 
@@ -98,13 +110,19 @@ def optimum(instance):
     for size in customers:
         for subset in itertools.combinations(customers, size):
             if not excess(instance, subset)[0]:
-                best = min(itertools.permutations(subset), key=lambda order: length(instance, order))
+                best = min(
+                    itertools.permutations(subset), key=lambda order: length(instance, order)
+                )
                 if not any(excess(instance, best)):
                     alone[frozenset(subset)] = length(instance, best)
 
     def partition(left, vehicles):
         if not left or not vehicles:
             return math.inf if left else 0.0
-        return min(c + partition(left - s, vehicles - 1) for s, c in alone.items() if min(left) in s and s <= left)
+        return min(
+            c + partition(left - s, vehicles - 1)
+            for s, c in alone.items()
+            if min(left) in s and s <= left
+        )
 
     return partition(frozenset(customers), instance.vehicles or instance.customers)

@@ -37,8 +37,11 @@ many_results = click.option(
     help="The results folder (results). Repeat it to read several together.",
 )  # fmt: skip
 form = click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
-)  # fmt: skip
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "markdown", "latex"]),
+    default="table",
+)
 retry_failed = click.option(
     "--retry-failed", is_flag=True, help="Also redo what is stored as a failure."
 )
@@ -46,9 +49,13 @@ retry_failed = click.option(
 
 def instances(*default: str) -> Callable[[Command], Command]:
     return click.option(
-        "--instances", multiple=True, default=default, show_default=bool(default), metavar="PATH|GLOB|SET",
-        help="Files, a folder, a set (X, X:panel) or generated:customers=100,count=5. Repeatable.",
-    )  # fmt: skip
+        "--instances",
+        multiple=True,
+        default=default,
+        show_default=bool(default),
+        metavar="PATH|GLOB|SET",
+        help="Files, a folder, a set (X, X:panel) or generated:customers=100. Repeatable.",
+    )
 
 
 def cluster(command: Command) -> Command:

@@ -85,9 +85,8 @@ def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool
         click.echo(json.dumps(fields | {"distances": instance.distances}))
     else:
         cost = "" if verdict.cost is None else f", cost {verdict.cost:.12g}"
-        click.echo(
-            f"{'feasible' if verdict.feasible else verdict.status}{cost} ({instance.distances} distances)"
-        )
+        word = "feasible" if verdict.feasible else verdict.status
+        click.echo(f"{word}{cost} ({instance.distances} distances)")
         for fault in verdict.faults:
             click.echo(fault)
     if not verdict.feasible:

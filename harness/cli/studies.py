@@ -107,6 +107,13 @@ def train_edges(**settings: Any) -> None:
 @train.command("cuts")
 @click.option("--out", required=True, metavar="MODEL.safetensors")
 @click.option("--epochs", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@click.option(
+    "--target",
+    type=click.Choice(["best", "mean"]),
+    default="best",
+    show_default=True,
+    help="Of the cuts at a node.",
+)
 @options.seed
 @options.results
 def train_cuts(**settings: Any) -> None:

@@ -163,7 +163,8 @@ class _Ledger:
                 self.failed += 1
                 if self.failed <= 5:
                     say(
-                        f"{row['status']}: {row.get('solver', '')} on {row['instance']}: {row['error']}"
+                        f"{row['status']}: {row.get('solver', 'task')} on {row['instance']}: "
+                        f"{row['error']}"
                     )
         self._meter.show(self._done, self.failed, self._work)
         self._writer.compact()

@@ -167,14 +167,21 @@ class _RayPool(Pool):
 @contextmanager
 def open_pool(cluster: Cluster) -> Iterator[Pool]:
     require(cluster.nodes <= 1 or cluster.remote or ray_is_running(), "--nodes needs --address")
-    with keep_open(cluster), closing(_SerialPool(cluster) if cluster.is_serial else _RayPool(cluster)) as pool:
+    with (
+        keep_open(cluster),
+        closing(_SerialPool(cluster) if cluster.is_serial else _RayPool(cluster)) as pool,
+    ):
         yield pool
 
 
 @contextmanager
 def keep_open(cluster: Cluster) -> Iterator[Cluster]:
     """Lets several batches share one start of Ray."""
-    with nullcontext() if cluster.is_serial else ray_session(cluster.workers or cores(), cluster.remote):
+    with (
+        nullcontext()
+        if cluster.is_serial
+        else ray_session(cluster.workers or cores(), cluster.remote)
+    ):
         yield cluster
 
 

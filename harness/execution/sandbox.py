@@ -1,8 +1,8 @@
 """A worker process under supervision, so that a solver that hangs, crashes or swells costs one row.
 
 Ray's workers import this module with the user's folder first on their path, where a `solvers.py`
-may hide our package. So it imports nothing from `solvers` or `learning`, and tasks and their values pass through it
-as bytes.
+may hide our package. So it imports nothing from `solvers` or `learning`, and tasks and their
+values pass through it as bytes.
 """
 
 import os
@@ -26,8 +26,8 @@ from harness.execution.tasks import Outcome
 REAL_HOME = "ROUTELAB_REAL_HOME"
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import solvers, learning, harness; del sys.path[0];"
-    "from harness.execution.worker import serve; serve(int(sys.argv[2]))"
+    "import sys; sys.path.insert(0, sys.argv[1]); import solvers, learning, harness;"
+    "del sys.path[0]; from harness.execution.worker import serve; serve(int(sys.argv[2]))"
 )
 _PREPARE_SECONDS = 1800.0
 _POLL_SECONDS = 0.2

@@ -59,7 +59,7 @@ class Shared:
 
 @dataclass
 class Outcome:
-    """`status` is `ok`, `timeout` or `error`; or `fatal` for a node that must not be used at all."""
+    """`status` is `ok`, `timeout` or `error`; or `fatal` for a node that is unfit for any task."""
 
     status: str
     value: Any = None

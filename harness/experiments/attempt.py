@@ -52,7 +52,7 @@ def timed_run(solver: Solver, instance: Instance, run: Run) -> Result:
         if in_time != verdict.cost:
             status, error = (
                 "timeout",
-                f"its solution came after {trace[-1].seconds:.3g} s, with a limit of {run.time_limit:.3g} s",
+                f"its solution came after {trace[-1].seconds:.3g} s of {run.time_limit:.3g}",
             )
     return Result(
         status, verdict.feasible, verdict.cost, verdict.routes, instance.distances, seconds, cpu,

@@ -32,5 +32,3 @@ def run(
         return execute(plan, Writer(folder, plan.table), cluster, retry_failed, dry_run)
     with open_writer(folder, plan.table) as writer:
         return execute(plan, writer, cluster, retry_failed)
-
-

@@ -113,7 +113,8 @@ def _named(source: str) -> list[Path]:
     present = _files(str(folder))
     if len(present) < len(members):
         say(
-            f"{folder} holds {len(present)} of {len(members)} instances; `routelab fetch {name}` gets the rest."
+            f"{folder} holds {len(present)} of {len(members)} instances; "
+            f"`routelab fetch {name}` gets the rest."
         )
     return present
 

@@ -140,7 +140,7 @@ class _Unpacked:
 
     @contextmanager
     def importable(self) -> Iterator[None]:
-        """Two bundles may each have a `utils.py`, so a bundle's modules are only visible in here."""
+        """Two bundles may each have a `utils.py`, so each sees its own in here."""
         hidden = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
         sys.modules.update(self._modules)
         sys.path.insert(0, str(self._folder))

@@ -18,10 +18,15 @@ from solvers.instance import Floats, Instance, Routes
 
 def check_plottable(instance: Instance, out: StrPath | None) -> None:
     require(instance.coordinates is not None, "this instance has no coordinates to draw")
-    require(out is None or Path(out).suffix.lower() in (".png", ".svg", ".pdf"), f"{out}: a plot is a .png, .svg or .pdf file")
+    require(
+        out is None or Path(out).suffix.lower() in (".png", ".svg", ".pdf"),
+        f"{out}: a plot is a .png, .svg or .pdf file",
+    )
 
 
-def plot(instance: Instance | StrPath, solution: Routes | StrPath, out: StrPath | None = None) -> Figure:
+def plot(
+    instance: Instance | StrPath, solution: Routes | StrPath, out: StrPath | None = None
+) -> Figure:
     """Draws routes, or a .sol file. With `out`, also writes the figure as PNG, SVG or PDF."""
     problem = as_instance(instance)
     check_plottable(problem, out)
@@ -29,7 +34,10 @@ def plot(instance: Instance | StrPath, solution: Routes | StrPath, out: StrPath 
     require(verdict.routes, "; ".join(verdict.faults))
     with styled():
         figure = Figure(figsize=(7, 7))
-        title = f"{len(verdict.routes)} routes, cost {verdict.cost:,.10g}" + f" ({verdict.status})" * (not verdict.feasible)
+        title = (
+            f"{len(verdict.routes)} routes, cost {verdict.cost:,.10g}"
+            + f" ({verdict.status})" * (not verdict.feasible)
+        )
         draw_routes(figure.subplots(), np.asarray(problem.coordinates), verdict.routes, title)
         if out is not None:
             write_atomically(out, image(figure, Path(out).suffix.lower()[1:]))
@@ -44,9 +52,22 @@ def draw_routes(axes: Axes, points: Floats, routes: Routes, title: str) -> None:
     width = float(np.clip(25 / np.sqrt(len(points)), 0.3, 1.3))
     legs = [points[[route[0], 0, route[-1]]] for route in routes]
     many = len(points) > 3000
-    axes.add_collection(LineCollection(legs, colors=colours, linewidths=width / 2, alpha=0.2, rasterized=many))
-    axes.add_collection(LineCollection([points[r] for r in routes], colors=colours, linewidths=width, rasterized=many))
-    axes.plot(*points[1:].T, ".", color="#333333", markersize=2 * width, markeredgewidth=0, rasterized=many)
+    axes.add_collection(
+        LineCollection(legs, colors=colours, linewidths=width / 2, alpha=0.2, rasterized=many)
+    )
+    axes.add_collection(
+        LineCollection(
+            [points[r] for r in routes], colors=colours, linewidths=width, rasterized=many
+        )
+    )
+    axes.plot(
+        *points[1:].T,
+        ".",
+        color="#333333",
+        markersize=2 * width,
+        markeredgewidth=0,
+        rasterized=many,
+    )
     axes.plot(*points[0], "s", color="black", markersize=5)
     axes.set(title=title, aspect="equal")
     axes.set_axis_off()

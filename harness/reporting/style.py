@@ -37,19 +37,32 @@ def styled() -> Iterator[None]:
 
 
 def pen(rank: int) -> dict[str, Any]:
-    return {"color": _COLOURS[rank % len(_COLOURS)], "linestyle": ("-", "--", ":")[rank // len(_COLOURS) % 3]}
+    return {
+        "color": _COLOURS[rank % len(_COLOURS)],
+        "linestyle": ("-", "--", ":")[rank // len(_COLOURS) % 3],
+    }
 
 
 def logarithmic(axes: Axes, which: str, linear_below: float | None = None) -> None:
-    scale = {"value": "log"} if linear_below is None else {"value": "symlog", "linthresh": linear_below, "linscale": 0.5, "subs": [2, 5]}
+    scale = (
+        {"value": "log"}
+        if linear_below is None
+        else {"value": "symlog", "linthresh": linear_below, "linscale": 0.5, "subs": [2, 5]}
+    )
     getattr(axes, f"set_{which}scale")(**scale)
     axis = getattr(axes, f"{which}axis")
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axis.set_minor_formatter(NullFormatter() if linear_below is None else FuncFormatter(lambda v, _: f"{v:g}" if abs(v) > linear_below else ""))
+    axis.set_minor_formatter(
+        NullFormatter()
+        if linear_below is None
+        else FuncFormatter(lambda v, _: f"{v:g}" if abs(v) > linear_below else "")
+    )
 
 
 def legend(figure: Figure, lines: dict[str, Any]) -> None:
-    names = [name if len(name) <= 60 else f"{name[:28]}...{name[-29:]}" for name in map(printable, lines)]
+    names = [
+        name if len(name) <= 60 else f"{name[:28]}...{name[-29:]}" for name in map(printable, lines)
+    ]
     columns = max(1, min(5, 100 // (8 + max(map(len, names), default=1))))
     figure.legend(lines.values(), names, loc="outside lower center", ncols=columns)
 

@@ -26,7 +26,8 @@ with doubtful as (
     where hash(task_id) in (select hash(task_id) from stored_{table} group by 1 having count(*) > 1)
 ), last_attempts as (
     from doubtful qualify row_number() over (
-        partition by task_id, parse_dirpath(filename) order by finished desc, filename, file_row_number
+        partition by task_id, parse_dirpath(filename)
+        order by finished desc, filename, file_row_number
     ) = 1
 )
 select filename, file_row_number from doubtful
@@ -57,7 +58,10 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
 def folders_of(results: Results) -> list[Path]:
     named = [results] if isinstance(results, str | os.PathLike) else results
     for folder in named:
-        require(os.path.isdir(folder), f"{folder}: there is no such results folder; `routelab run` makes one")
+        require(
+            os.path.isdir(folder),
+            f"{folder}: there is no such results folder; `routelab run` makes one",
+        )
     return list(dict.fromkeys(Path(folder).resolve() for folder in named))
 
 
@@ -80,7 +84,9 @@ def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]
 
 
 def _load_best_known(database: duckdb.DuckDBPyConnection, folders: list[Path]) -> None:
-    database.read_csv(glob.escape(str(CATALOGUE)), header=True, all_varchar=True).create("catalogue")
+    database.read_csv(glob.escape(str(CATALOGUE)), header=True, all_varchar=True).create(
+        "catalogue"
+    )
     database.execute("create table given_costs (instance varchar, cost double check (cost >= 0))")
     for file in (folder / "best_known.csv" for folder in folders):
         if file.is_file():
@@ -89,7 +95,9 @@ def _load_best_known(database: duckdb.DuckDBPyConnection, folders: list[Path]) -
                     rows = database.read_csv(glob.escape(str(file)), header=True, all_varchar=True)
                     rows.select("trim(instance), cost::double").insert_into("given_costs")
                 except duckdb.Error as error:
-                    raise InputError(f"it needs the columns instance and cost: {first_line(error)}") from None
+                    raise InputError(
+                        f"it needs the columns instance and cost: {first_line(error)}"
+                    ) from None
 
 
 def query(sql: str, results: Results = "results") -> duckdb.DuckDBPyRelation:

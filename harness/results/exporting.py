@@ -19,10 +19,14 @@ def export(folder: StrPath, results: Results = "results", records: bool = False)
     rows = connect(results).sql(f"""
         select instances.instance, routes, cost from runs join instances using (instance_id)
         where run_id in (
-            select arg_min(run_id, (cost, run_id)) from runs where status = 'ok' group by instance_id
+            select arg_min(run_id, (cost, run_id)) from runs
+            where status = 'ok' group by instance_id
         ) {beats if records else ""} order by 1
     """).fetchall()  # fmt: skip
-    files = [(Path(folder, re.sub(r"[/\0]", "_", name) + ".sol"), routes, cost) for name, routes, cost in rows]
+    files = [
+        (Path(folder, re.sub(r"[/\0]", "_", name) + ".sol"), routes, cost)
+        for name, routes, cost in rows
+    ]
     for path, routes, cost in files:
         same = not path.exists() or path.read_bytes() == format_solution(routes, cost).encode()
         require(same, f"{path}: this file exists, with another solution; choose another folder")

@@ -47,13 +47,20 @@ def cell_texts(table: Table) -> list[list[str]]:
 
 def _text(value: Any, decimals: int) -> str:
     if isinstance(value, float):
-        return f"{value + 0:.{decimals}f}" if value == 0 or 1e-4 <= abs(value) < 1e15 else f"{value:.3g}"
+        return (
+            f"{value + 0:.{decimals}f}"
+            if value == 0 or 1e-4 <= abs(value) < 1e15
+            else f"{value:.3g}"
+        )
     return "-" if value is None else printable(str(value))
 
 
 def _styled(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     return [
-        [bold.replace("X", escape(text)) if (r, c) in table.best else escape(text) for c, text in enumerate(row)]
+        [
+            bold.replace("X", escape(text)) if (r, c) in table.best else escape(text)
+            for c, text in enumerate(row)
+        ]
         for r, row in enumerate(cell_texts(table))
     ]
 
@@ -65,7 +72,10 @@ def _aligned(table: Table, rows: list[list[str]], escape: Callable[[str], str], 
 
 
 def _plain(table: Table) -> str:
-    return "\n".join([_aligned(table, cell_texts(table), str, "simple"), *map(printable, table.notes)]) + "\n"
+    return (
+        "\n".join([_aligned(table, cell_texts(table), str, "simple"), *map(printable, table.notes)])
+        + "\n"
+    )
 
 
 def _markdown(table: Table) -> str:
@@ -78,14 +88,15 @@ def _markdown(table: Table) -> str:
 
 def _latex(table: Table) -> str:
     def escape(text: str) -> str:
-        return printable(text).translate(str.maketrans(_LATEX))  # type: ignore[arg-type]
+        return printable(text).translate(str.maketrans(_LATEX))
 
     def line(cells: Any) -> str:
         return " & ".join(cells) + r" \\"
 
     sides = "".join("r" if numeric else "l" for numeric in is_numeric(table))
     lines = [
-        rf"\begin{{tabular}}{{{sides}}}", r"\toprule", line(map(escape, table.columns)), r"\midrule",
+        rf"\begin{{tabular}}{{{sides}}}",
+        r"\toprule", line(map(escape, table.columns)), r"\midrule",
         *map(line, _styled(table, escape, r"\textbf{X}")), r"\bottomrule", r"\end{tabular}",
         *(rf"\par{{\footnotesize {escape(note)}}}" for note in table.notes),
     ]  # fmt: skip
@@ -98,7 +109,9 @@ def _csv(table: Table) -> str:
         return "'" + value if isinstance(value, str) and value.startswith((*"=+-@\t\r",)) else value
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in [table.columns, *table.rows])
+    csv.writer(text, lineterminator="\n").writerows(
+        map(inert, row) for row in [table.columns, *table.rows]
+    )
     return text.getvalue()
 
 
@@ -106,7 +119,10 @@ def _json(table: Table) -> str:
     def finite(value: Any) -> Any:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
-    names = [name if table.columns.index(name) == c else f"{name}_{c + 1}" for c, name in enumerate(table.columns)]
+    names = [
+        name if table.columns.index(name) == c else f"{name}_{c + 1}"
+        for c, name in enumerate(table.columns)
+    ]
     rows = [dict(zip(names, map(finite, row), strict=True)) for row in table.rows]
     return json.dumps(rows, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)) + "\n"
 

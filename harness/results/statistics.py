@@ -22,5 +22,7 @@ def wilcoxon(differences: list[float]) -> float:
 
 
 def register(database: duckdb.DuckDBPyConnection) -> None:
-    database.create_function("t_quantile", t_quantile, ["BIGINT"], "DOUBLE", null_handling="special")  # type: ignore[call-overload]
-    database.create_function("wilcoxon", wilcoxon, ["DOUBLE[]"], "DOUBLE")  # type: ignore[call-overload]
+    database.create_function(
+        "t_quantile", t_quantile, ["BIGINT"], "DOUBLE", null_handling="special"
+    )  # type: ignore[call-overload]
+    database.create_function("wilcoxon", wilcoxon, ["DOUBLE[]"], "DOUBLE")

@@ -14,6 +14,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -78,9 +79,9 @@ def sound_files(folder: Path) -> list[Path]:
 def _check(file: Path, thorough: bool) -> None:
     try:
         metadata = pq.read_metadata(file).metadata or {}
-        if thorough and (name := _NAME.fullmatch(file.name)):
-            if zlib.crc32(file.read_bytes()) != int(name[1], 16):
-                raise OSError("checksum")
+        name = _NAME.fullmatch(file.name)
+        if thorough and name and zlib.crc32(file.read_bytes()) != int(name[1], 16):
+            raise OSError("checksum")
     except (pa.ArrowException, OSError):
         raise DamagedFileError(
             f"{file}: this file is damaged; `routelab repair` sets it aside, and running the "
@@ -89,7 +90,7 @@ def _check(file: Path, thorough: bool) -> None:
     require(FORMAT_KEY in metadata, f"{file}: this file was not written by routelab; move it away")
     require(
         (version := int(metadata[FORMAT_KEY])) <= FORMAT_VERSION,
-        f"{file}: results format {version} is newer than this routelab reads ({FORMAT_VERSION}); upgrade routelab",
+        f"{file}: results format {version} is newer than this routelab reads; upgrade it",
     )
 
 
@@ -127,20 +128,30 @@ class Writer:
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="zstd", row_group_size=20_000)
         data = sink.getvalue().to_pybytes()
-        write_atomically(self._folder / f"{uuid.uuid4().hex[:16]}-{zlib.crc32(data):08x}.parquet", data)
+        write_atomically(
+            self._folder / f"{uuid.uuid4().hex[:16]}-{zlib.crc32(data):08x}.parquet", data
+        )
 
     def compact(self, everything: bool = False) -> None:
         """Merges small files: once there are enough of a size, or with `everything` at any rate."""
-        for low, high in zip(_TIERS, _TIERS[1:], strict=False):
-            while len(parts := self._sized(low, high)[: 4 * _FAN_IN]) >= (2 if everything else _FAN_IN):
+        for low, high in pairwise(_TIERS):
+            while len(parts := self._sized(low, high)[: 4 * _FAN_IN]) >= (
+                2 if everything else _FAN_IN
+            ):
                 with self._alone() as alone:
                     if not alone:
                         return
                     for part in parts:
                         _check(part, thorough=True)
-                    merged = pa.concat_tables([pq.ParquetFile(part).read() for part in parts], promote_options="default")
+                    merged = pa.concat_tables(
+                        [pq.ParquetFile(part).read() for part in parts], promote_options="default"
+                    )
                     names = json.dumps([part.name for part in parts])
-                    self._write(merged.replace_schema_metadata({**self._schema.metadata, _MERGED_KEY: names}))
+                    self._write(
+                        merged.replace_schema_metadata(
+                            {**self._schema.metadata, _MERGED_KEY: names}
+                        )
+                    )
                     for part in parts:
                         part.unlink()
 
@@ -150,7 +161,9 @@ class Writer:
             partial.unlink()
         with self._alone() as alone:
             files = {file.name: file for file in sound_files(self._folder)} if alone else {}
-            merged = [pq.read_metadata(file).metadata.get(_MERGED_KEY, "[]") for file in files.values()]
+            merged = [
+                pq.read_metadata(file).metadata.get(_MERGED_KEY, "[]") for file in files.values()
+            ]
             for name in {name for names in merged for name in json.loads(names)} & files.keys():
                 files[name].unlink()
 
@@ -177,7 +190,9 @@ def open_writer(results: Path, table: str) -> Iterator[Writer]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{results}: cannot be used as a results folder: {error.strerror}") from None
+        raise InputError(
+            f"{results}: cannot be used as a results folder: {error.strerror}"
+        ) from None
     try:
         lock = FolderLock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -40,7 +40,9 @@ class Table:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
     def to_arrow(self) -> pa.Table:
-        return pa.table([[row[k] for row in self.rows] for k in range(len(self.columns))], self.columns)
+        return pa.table(
+            [[row[k] for row in self.rows] for k in range(len(self.columns))], self.columns
+        )
 
 
 def table_names() -> list[str]:
@@ -96,14 +98,18 @@ def _best(sql: str, columns: list[str], rows: list[tuple[Any, ...]]) -> set[tupl
         return [k for k, column in enumerate(columns) if column in listing.split(", ")]
 
     groups: dict[Any, list[tuple[int, int]]] = {}
-    for values, _, keys in (x.partition(" per ") for x in re.findall(r"^-- lowest: (.*)", sql, re.MULTILINE)):
+    for values, _, keys in (
+        x.partition(" per ") for x in re.findall(r"^-- lowest: (.*)", sql, re.MULTILINE)
+    ):
         for r, row in enumerate(rows):
             for c in named(values):
                 groups.setdefault((c, *(row[k] for k in named(keys))), []).append((r, c))
     for endings in re.findall(r"^-- lowest across: (.*)", sql, re.MULTILINE):
         for ending in endings.split(", "):
             for r in range(len(rows)):
-                groups[ending, r] = [(r, c) for c, name in enumerate(columns) if name.endswith(ending)]
+                groups[ending, r] = [
+                    (r, c) for c, name in enumerate(columns) if name.endswith(ending)
+                ]
     best = set()
     for cells in groups.values():
         filled = [(r, c) for r, c in cells if rows[r][c] is not None]

@@ -18,7 +18,9 @@ Sources = StrPath | Sequence[StrPath]
 
 
 def cases_of(instances: Sources) -> list[Case]:
-    return load_cases([str(instances)] if isinstance(instances, str | Path) else map(str, instances))  # type: ignore[arg-type]
+    return load_cases(
+        [str(instances)] if isinstance(instances, str | Path) else map(str, instances)
+    )  # type: ignore[arg-type]
 
 
 @dataclass
@@ -45,7 +47,10 @@ class Groups(Batch):
 
     def _rows(self, group: Group) -> list[Row]:
         known = case_columns(group.case) | group.columns
-        return [known | {self.key: value, "task_id": digest(group.case.id, group.columns, value)} for value in self.values]
+        return [
+            known | {self.key: value, "task_id": digest(group.case.id, group.columns, value)}
+            for value in self.values
+        ]
 
     def ids(self) -> Iterator[str]:
         return (row["task_id"] for group in self.groups for row in self._rows(group))

@@ -19,11 +19,16 @@ from learning.model import shipped_model
 _CHOOSERS = ("untrained", "rule", "random")
 _LABELLED = {
     "quick": ["generated:customers=60,count=10,seed=1000"],
-    "full": ["generated:customers=100,count=24,seed=1000", "generated:customers=150,count=6,seed=1000"],
+    "full": [
+        "generated:customers=100,count=24,seed=1000",
+        "generated:customers=150,count=6,seed=1000",
+    ],
 }
 
 
-def reproduce_crossover(scale: str = "quick", results: StrPath = "results/crossover", cluster: Cluster | None = None) -> list[Table]:
+def reproduce_crossover(
+    scale: str = "quick", results: StrPath = "results/crossover", cluster: Cluster | None = None
+) -> list[Table]:
     """Labels, trains, runs three experiments, each into a subfolder, and returns the tables.
 
     The paper's rule runs with the network trained here, on the paper's criterion; without torch,
@@ -35,8 +40,14 @@ def reproduce_crossover(scale: str = "quick", results: StrPath = "results/crosso
         all_done(label_cuts(_LABELLED[scale], folder, cluster), folder)
         quality, model = _network(folder)
         for name, settings in experiments.items():
-            solvers = [solver.replace("{model}", model) if isinstance(solver, str) else solver for solver in settings.pop("solvers")]
-            all_done(run(Experiment(solvers=solvers, folder=folder, **settings), folder / name, cluster), folder / name)
+            solvers = [
+                solver.replace("{model}", model) if isinstance(solver, str) else solver
+                for solver in settings.pop("solvers")
+            ]
+            all_done(
+                run(Experiment(solvers=solvers, folder=folder, **settings), folder / name, cluster),
+                folder / name,
+            )
 
     optimum, early = table("optimum", folder / "exhaustive"), table("effort", folder / "iterations")
     timed = table("summary", folder / "time")
@@ -59,7 +70,10 @@ def _experiments(scale: str, folder: Path) -> dict[str, dict[str, Any]]:
         smallest = x_instances(("train", "validation", "panel"), 1000)[: 5 if full else 1]
         unseen = x_instances(("validation", "panel"), 600 if full else 150)
     else:
-        smallest, unseen = ["generated:customers=60,count=2,seed=200"], ["generated:customers=100,count=6,seed=200"]
+        smallest, unseen = (
+            ["generated:customers=60,count=2,seed=200"],
+            ["generated:customers=100,count=6,seed=200"],
+        )
     paper = "hgs-gnn:pick=top{model}"
     return {
         "exhaustive": {
@@ -73,13 +87,23 @@ def _experiments(scale: str, folder: Path) -> dict[str, dict[str, Any]]:
         "iterations": {
             "instances": unseen[:: 3 if full else 1],
             "iterations": 1000,
-            "solvers": ["hgs", paper, *(f"hgs-gnn:pick=top,chooser={name}" for name in _CHOOSERS), "hgs-gnn"],
+            "solvers": [
+                "hgs",
+                paper,
+                *(f"hgs-gnn:pick=top,chooser={name}" for name in _CHOOSERS),
+                "hgs-gnn",
+            ],
         },
         "time": {
             "instances": unseen,
             "seeds": 5 if full else 2,
             "time": "0.002n",
-            "solvers": ["hgs", paper, "hgs-gnn", *(f"hgs-gnn:chooser={name}" for name in _CHOOSERS)],
+            "solvers": [
+                "hgs",
+                paper,
+                "hgs-gnn",
+                *(f"hgs-gnn:chooser={name}" for name in _CHOOSERS),
+            ],
         },
     }
 
@@ -89,7 +113,9 @@ def _network(folder: Path) -> tuple[Table, str]:
     if all(map(is_installed, ("torch", "torch_geometric", "onnx"))):
         return train_cuts(folder / "cuts.safetensors", folder, epochs=30), ",model=cuts.safetensors"
     say(f"Using the shipped network. To train one: {install_command('gnn')}")
-    return cut_quality(shipped_model("cuts-gnn"), read_labels(folder, "cut_labels", "true").held_out), ""
+    return cut_quality(
+        shipped_model("cuts-gnn"), read_labels(folder, "cut_labels", "true").held_out
+    ), ""
 
 
 def _claims(optimum: Table, early: Table, timed: Table) -> Table:
@@ -97,21 +123,37 @@ def _claims(optimum: Table, early: Table, timed: Table) -> Table:
         def named(name: str) -> bool:
             return name.split(" ")[0].replace("model=cuts.safetensors,", "") == solver
 
-        return next(row for row in source.to_dicts() if named(row["solver"]) and where.items() <= row.items())
+        return next(
+            row
+            for row in source.to_dicts()
+            if named(row["solver"]) and where.items() <= row.items()
+        )
 
     def reached(solver: str) -> str:
         row = of(optimum, solver)
-        median = f", at a median of {row['iterations']:,.0f} iterations and {row['seconds']:g} s" if row["seconds"] else ""
+        median = (
+            f", at a median of {row['iterations']:,.0f} iterations and {row['seconds']:g} s"
+            if row["seconds"]
+            else ""
+        )
         return f"{solver}: {row['reached']} of {row['runs']} runs{median}"
 
     def gaps(source: Table, **where: Any) -> str:
-        return ", ".join(f"{label} {of(source, solver, **where)['mean_gap']:.3f}%" for label, solver in (("network", "hgs-gnn:pick=top"), ("hgs", "hgs")))
+        return ", ".join(
+            f"{label} {of(source, solver, **where)['mean_gap']:.3f}%"
+            for label, solver in (("network", "hgs-gnn:pick=top"), ("hgs", "hgs"))
+        )
 
     rows = [
         ("Exhaustive reaches the optimum in hundreds of iterations", reached("hgs-exhaustive")),
         ("HGS needs thousands", reached("hgs")),
-        ("The network leads early", f"gap at iteration 100: {gaps(early, axis='iteration', at=100)}"),
+        (
+            "The network leads early",
+            f"gap at iteration 100: {gaps(early, axis='iteration', at=100)}",
+        ),
         ("and then sticks", f"gap at iteration 1,000: {gaps(early, axis='iteration', at=1000)}"),
         ("It loses on time", f"gap at equal time: {gaps(timed)}"),
     ]
-    return Table(["the paper's claim", "here"], rows, "Guichard and Cappart: claims and measurements")
+    return Table(
+        ["the paper's claim", "here"], rows, "Guichard and Cappart: claims and measurements"
+    )

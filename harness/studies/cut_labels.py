@@ -46,11 +46,28 @@ def label_cuts(
     groups, most = [], _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
     for case in cases_of(instances):
         n = case.instance.customers
-        require(2 <= n <= most, f"{case.name}: this takes 2 to {most:,} customers" + "; sample with --cuts" * (not cuts))
+        require(
+            2 <= n <= most,
+            f"{case.name}: this takes 2 to {most:,} customers"
+            + "; sample with --cuts" * (not cuts),
+        )
         for seed in range(1, seeds + 1):
-            columns = {"version": version, "seed": seed, "settings": f"criterion={criterion},cuts={cuts or 'all'}"}
-            groups.append(Group(case, columns, partial(_LabelCuts, part, cuts, seed), 6e-7 * n * (cuts or n * n / 2)))
-    return Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at))).run(results, cluster, retry_failed)
+            columns = {
+                "version": version,
+                "seed": seed,
+                "settings": f"criterion={criterion},cuts={cuts or 'all'}",
+            }
+            groups.append(
+                Group(
+                    case,
+                    columns,
+                    partial(_LabelCuts, part, cuts, seed),
+                    6e-7 * n * (cuts or n * n / 2),
+                )
+            )
+    return Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at))).run(
+        results, cluster, retry_failed
+    )
 
 
 @dataclass
@@ -77,5 +94,7 @@ class _LabelCuts(Task):
                 "cut_end": labels.cuts[:, 1].astype("i4"),
                 "cut_score": labels.cut_scores.astype("f4"),
             }
-            for labels in label_search(shared, self.seed, self.iterations, self.criterion.load(), self.cuts)
+            for labels in label_search(
+                shared, self.seed, self.iterations, self.criterion.load(), self.cuts
+            )
         ]

@@ -11,49 +11,75 @@ from learning.cuts.chooser import GnnChooser
 from learning.cuts.evaluation import judge
 from learning.cuts.labels import CutLabels, parents_graph
 from learning.model import Model, shipped_model
-from solvers.genetic.cut_scores import flat_scores, rule_scores
+from solvers.errors import require
+from solvers.genetic.cut_scores import CutScorer, flat_scores, rule_scores
 
 
-def train_cuts(out: StrPath, results: Results = "results", *, epochs: int = 20, seed: int = 1) -> Table:
+def train_cuts(
+    out: StrPath,
+    results: Results = "results",
+    *,
+    epochs: int = 20,
+    seed: int = 1,
+    target: str = "best",
+) -> Table:
     """Trains the cut network on the labels of the criterion last labelled, and writes it to `out`.
 
     Returns how well it picks cuts on the instances that were held out, beside the controls.
+
+    Args:
+        target: `best`, the paper's best score of a cut at each node; or `mean`, their mean.
     """
     for module in ("torch", "torch_geometric", "onnx"):
         need_extra(module, "gnn")
+    require(target in ("best", "mean"), "the target must be best or mean")
     check_writable(out)
     from learning.networks import CutNetwork, Sample, export, fit
 
     def sample(row: Labels) -> Sample:
-        score = row["score"]
-        return Sample(*_mating(row).parents, (score - score.mean()) / (score.std() + 1e-9))
+        mating = _mating(row)
+        score = (mating.node_scores() if target == "best" else mating.node_means()).astype(
+            np.float32
+        )
+        return Sample(*mating.parents, (score - score.mean()) / (score.std() + 1e-9))
 
     train, held_out = read_labels(results, "cut_labels", "true")
     samples = list(map(sample, train))
     weights = export(fit(CutNetwork, samples, epochs, seed, 8, show_epoch), samples[0])
-    how = f"routelab train cuts --epochs {epochs} --seed {seed}, on labels with {train[0]['settings']}"
+    how = f"routelab train cuts --epochs {epochs} --seed {seed} --target {target}"
+    how += f", on labels with {train[0]['settings']}"
     return cut_quality(save_model(out, "cuts-gnn", weights, train, how), held_out)
 
 
 def cut_quality(model: Model, rows: list[Labels]) -> Table:
     matings = list(map(_mating, rows))
-    choosers = {
+    choosers: dict[str, CutScorer] = {
         "network": GnnChooser(model),
         "untrained network": GnnChooser(shipped_model("cuts-untrained")),
         "hand rule": rule_scores,
         "random cut": flat_scores,
     }
-    lines = [(name, *(round(x, 4) for x in judge(chooser, matings))) for name, chooser in choosers.items()]
+    lines = [
+        (name, *(round(x, 4) for x in judge(chooser, matings)))
+        for name, chooser in choosers.items()
+    ]
+    instances = len({row["instance_id"] for row in rows})
     best = round(float(np.mean([mating.cut_scores.max() for mating in matings])), 4)
     return Table(
         ["chooser", "rank_correlation", "score_of_picked_cut"],
         [*lines, ("best cut", None, best)],
         "Cuts picked for held-out matings",
-        [f"Means over {len(rows)} matings of {len({row['instance_id'] for row in rows})} instances."],
+        [f"Means over {len(rows)} matings of {instances} instances."],
     )
 
 
 def _mating(row: Labels) -> CutLabels:
     first, second = row["first"], row["second"]
     parents = parents_graph(first, second, row["features"].reshape(len(first), -1))
-    return CutLabels(first, second, parents, np.column_stack([row["cut_start"], row["cut_end"]]), row["cut_score"])
+    return CutLabels(
+        first,
+        second,
+        parents,
+        np.column_stack([row["cut_start"], row["cut_end"]]),
+        row["cut_score"],
+    )

@@ -45,12 +45,23 @@ def label_edges(
     groups = []
     for case in cases_of(instances):
         n, reference = case.instance.customers, case.reference and case.reference.routes
-        require(2 <= n <= MAX_CUSTOMERS, f"{case.name}: labelling takes 2 to {MAX_CUSTOMERS:,} customers")
-        teacher = f"solution file {digest(reference)[:8]}" if reference else f"auto, {teacher_iterations} iterations"
+        require(
+            2 <= n <= MAX_CUSTOMERS,
+            f"{case.name}: labelling takes 2 to {MAX_CUSTOMERS:,} customers",
+        )
+        teacher = (
+            f"solution file {digest(reference)[:8]}"
+            if reference
+            else f"auto, {teacher_iterations} iterations"
+        )
         task = partial(_LabelEdges, reference or None, teacher_iterations, seed)
-        groups.append(Group(case, {"version": version, "seed": seed, "teacher": teacher}, task, n * 2e-4))
+        groups.append(
+            Group(case, {"version": version, "seed": seed, "teacher": teacher}, task, n * 2e-4)
+        )
     values = [*dict.fromkeys(map(float, shares)), None]
-    return Groups("edge_labels", "label sets", groups, "p", values).run(results, cluster, retry_failed)
+    return Groups("edge_labels", "label sets", groups, "p", values).run(
+        results, cluster, retry_failed
+    )
 
 
 @dataclass
@@ -77,7 +88,14 @@ class _LabelEdges(Task):
             else:
                 pairs, weight = labelled_pairs(shared, weights, share, self.seed)
                 (i, j), features = pairs.T, PaperFeatures(shared)(pairs)
-            rows.append({"i": i.astype("i4"), "j": j.astype("i4"), "weight": weight.astype("f4"), "features": features.ravel()})
+            rows.append(
+                {
+                    "i": i.astype("i4"),
+                    "j": j.astype("i4"),
+                    "weight": weight.astype("f4"),
+                    "features": features.ravel(),
+                }
+            )
         return rows
 
     def _teach(self, instance: Instance) -> Routes:

@@ -11,7 +11,17 @@ from learning.edges.features import DEGREE, GRAPH_FEATURES, PAPER_FEATURES
 from learning.edges.labels import BAD, GOOD
 from solvers.errors import require, unknown
 
-COLUMNS = ["scorer", "p", "instances", "edges", "accuracy", "good_precision", "good_recall", "bad_precision", "bad_recall"]
+COLUMNS = [
+    "scorer",
+    "p",
+    "instances",
+    "edges",
+    "accuracy",
+    "good_precision",
+    "good_recall",
+    "bad_precision",
+    "bad_recall",
+]
 
 
 def train_edges(
@@ -43,7 +53,13 @@ def train_edges(
         hits = ((truth == kind) & (guess == kind)).sum()
         rates += [hits / max((guess == kind).sum(), 1), hits / max((truth == kind).sum(), 1)]
     instances = len({row["instance_id"] for row in held_out})
-    row = scorer, share if scorer == "mlp" else None, instances, len(truth), *(round(float(r), 4) for r in rates)
+    row = (
+        scorer,
+        share if scorer == "mlp" else None,
+        instances,
+        len(truth),
+        *(round(float(r), 4) for r in rates),
+    )
     return Table(COLUMNS, [row], "Classification of the edges of held-out instances")
 
 
@@ -51,19 +67,27 @@ def _joined(rows: list[Labels], column: str) -> np.ndarray:
     return np.concatenate([row[column] for row in rows])
 
 
-def _train_mlp(out: StrPath, results: Results, share: float, epochs: int | None, seed: int) -> tuple[list[Labels], np.ndarray]:
+def _train_mlp(
+    out: StrPath, results: Results, share: float, epochs: int | None, seed: int
+) -> tuple[list[Labels], np.ndarray]:
     from learning.edges.mlp import MlpScorer, fit_mlp
 
     train, held_out = read_labels(results, "edge_labels", "p = ?", share)
     good, epochs = _joined(train, "weight") > GOOD, epochs or 40
-    require(good.any() and not good.all(), "the labels need both good and bad edges; try a larger p")
-    features = [_joined(rows, "features").reshape(-1, len(PAPER_FEATURES)) for rows in (train, held_out)]
+    require(
+        good.any() and not good.all(), "the labels need both good and bad edges; try a larger p"
+    )
+    features = [
+        _joined(rows, "features").reshape(-1, len(PAPER_FEATURES)) for rows in (train, held_out)
+    ]
     how = f"routelab train edges --p {share:g} --epochs {epochs} --seed {seed}"
     model = save_model(out, "edges-mlp", fit_mlp(features[0], good, seed, epochs), train, how)
     return held_out, MlpScorer(model).logits(features[1])
 
 
-def _train_gnn(out: StrPath, results: Results, share: float, epochs: int | None, seed: int) -> tuple[list[Labels], np.ndarray]:
+def _train_gnn(
+    out: StrPath, results: Results, share: float, epochs: int | None, seed: int
+) -> tuple[list[Labels], np.ndarray]:
     for module in ("torch", "torch_geometric", "onnx"):
         need_extra(module, "gnn")
     from learning.inference import Network
@@ -71,11 +95,15 @@ def _train_gnn(out: StrPath, results: Results, share: float, epochs: int | None,
 
     def sample(row: Labels) -> Sample:
         near, weight = (row[column].reshape(-1, DEGREE) for column in ("j", "weight"))
-        return Sample(row["features"].reshape(-1, DEGREE, GRAPH_FEATURES), near.astype(np.int64) - 1, weight)
+        return Sample(
+            row["features"].reshape(-1, DEGREE, GRAPH_FEATURES), near.astype(np.int64) - 1, weight
+        )
 
     train, held_out = read_labels(results, "edge_labels", "p is null")
     samples, epochs = list(map(sample, train)), epochs or 20
     weights = export(fit(EdgeNetwork, samples, epochs, seed, 2, show_epoch), samples[0])
     how = f"routelab train edges --scorer gnn --epochs {epochs} --seed {seed}"
-    network = Network(save_model(out, "edges-gnn", weights, train, how), (DEGREE, GRAPH_FEATURES), DEGREE)
+    network = Network(
+        save_model(out, "edges-gnn", weights, train, how), (DEGREE, GRAPH_FEATURES), DEGREE
+    )
     return held_out, np.concatenate([network(*sample(row)[:2]).ravel() for row in held_out])

@@ -13,7 +13,9 @@ from solvers.errors import InputError, unknown
 
 
 def save_findings(folder: Path, tables: list[Table]) -> None:
-    plain = [{"columns": t.columns, "rows": t.rows, "title": t.title, "notes": t.notes} for t in tables]
+    plain = [
+        {"columns": t.columns, "rows": t.rows, "title": t.title, "notes": t.notes} for t in tables
+    ]
     write_atomically(folder / "findings.json", json.dumps(plain, indent=1))
 
 
@@ -24,7 +26,9 @@ def load_findings(folder: Path) -> list[Table]:
         try:
             return [Table(**stored) for stored in json.loads(read_text(file))]
         except (json.JSONDecodeError, TypeError):
-            raise InputError("this file is damaged; delete it, or run `routelab reproduce` again") from None
+            raise InputError(
+                "this file is damaged; delete it, or run `routelab reproduce` again"
+            ) from None
 
 
 def uses_x(scale: str) -> bool:
@@ -37,7 +41,9 @@ def uses_x(scale: str) -> bool:
 
 def x_instances(splits: tuple[str, ...], most_customers: int) -> list[str]:
     """Names, the smallest first."""
-    chosen = [k for k in catalogue().values() if k.split in splits and k.customers <= most_customers]
+    chosen = [
+        k for k in catalogue().values() if k.split in splits and k.customers <= most_customers
+    ]
     return [known.instance for known in sorted(chosen, key=lambda known: known.customers)]
 
 
@@ -48,4 +54,6 @@ def titled(prefix: str, table: Table) -> Table:
 def all_done(tally: Tally, folder: Path) -> None:
     """A study does not draw conclusions from a part of its runs."""
     if tally.failed:
-        raise OSError(f"{tally.failed} of {tally.total} tasks failed; their errors are stored in {folder}")
+        raise OSError(
+            f"{tally.failed} of {tally.total} tasks failed; their errors are stored in {folder}"
+        )

@@ -41,14 +41,20 @@ def sweep_sublists(
     require(all(length >= 1 for length in lengths), "each l must be at least 1")
     cases, groups = cases_of(instances), []
     for scorer in scorers:
-        solver = resolve("sublists", Path(folder), {"model" if scorer.endswith(".safetensors") else "scorer": scorer})
+        solver = resolve(
+            "sublists",
+            Path(folder),
+            {"model" if scorer.endswith(".safetensors") else "scorer": scorer},
+        )
         for case in cases:
             seen = case.instance.fingerprint in solver.trained_on()
             columns = {"model": scorer, "version": solver.version(), "seed": 1, "trained_on": seen}
             work = 1e-8 * min(case.instance.customers, 3000) ** 2
             groups.append(Group(case, columns, partial(_Sweep, solver, solver.version()), work))
     values = sorted({1, *(lengths or LENGTHS)})
-    return Groups("sublists", "constructions", groups, "l", values).run(results, cluster, retry_failed)
+    return Groups("sublists", "constructions", groups, "l", values).run(
+        results, cluster, retry_failed
+    )
 
 
 @dataclass
@@ -68,5 +74,7 @@ class _Sweep(WarmUp):
             best.construct(scored.reordered(length))
             seconds, verdict = time.perf_counter() - began, verify(shared, best.routes)
             error = "; ".join(verdict.faults) or None
-            rows.append({"status": verdict.status, "error": error, "cost": verdict.cost, "seconds": seconds})
+            rows.append(
+                {"status": verdict.status, "error": error, "cost": verdict.cost, "seconds": seconds}
+            )
         return rows

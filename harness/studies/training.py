@@ -26,7 +26,8 @@ def read_labels(results: Results, table: str, condition: str, *values: Any) -> S
     """
     found = connect(results).sql(
         f"""
-        select labels.* exclude (output), coalesce(split in ('validation', 'panel'), false) as unseen
+        select labels.* exclude (output),
+            coalesce(split in ('validation', 'panel'), false) as unseen
         from all_{table} labels left join catalogue on fingerprint = left(instance_id, 20)
         where status = 'ok' and {condition}
         qualify version = arg_max(version, finished) over ()
@@ -36,13 +37,22 @@ def read_labels(results: Results, table: str, condition: str, *values: Any) -> S
     ).to_arrow_table()  # fmt: skip
     require(len(found), f"{results}: there are no such labels; `routelab label` makes them")
     rows = [
-        {name: np.asarray(cell.values) if hasattr(cell, "values") else cell.as_py() for name, cell in zip(found.column_names, cells, strict=True)}
+        {
+            name: np.asarray(cell.values) if hasattr(cell, "values") else cell.as_py()
+            for name, cell in zip(found.column_names, cells, strict=True)
+        }
         for cells in zip(*found.columns, strict=True)
     ]
     instances = list(dict.fromkeys(row["instance_id"] for row in rows))
     held = {row["instance_id"] for row in rows if row["unseen"]} or set(instances[1::5])
-    split = Split([r for r in rows if r["instance_id"] not in held], [r for r in rows if r["instance_id"] in held])
-    require(split.train and split.held_out, "training needs labels of an instance to train on and one to hold out")
+    split = Split(
+        [r for r in rows if r["instance_id"] not in held],
+        [r for r in rows if r["instance_id"] in held],
+    )
+    require(
+        split.train and split.held_out,
+        "training needs labels of an instance to train on and one to hold out",
+    )
     return split
 
 

@@ -27,23 +27,45 @@ class CutLabels(NamedTuple):
         np.maximum.at(scores, self.cuts, self.cut_scores[:, None])
         return scores
 
+    def node_means(self) -> Floats:
+        """The mean score of the cuts at each position, drawn towards that of all where few are."""
+        ends, size = self.cuts.ravel(), len(self.first)
+        totals = np.bincount(ends, np.repeat(self.cut_scores, 2), size) + self.cut_scores.mean()
+        return totals / (np.bincount(ends, minlength=size) + 1)
 
-def label_search(instance: Instance, seed: int, iterations: list[int], criterion: Criterion, cuts: int | None) -> list[CutLabels]:
+
+def label_search(
+    instance: Instance, seed: int, iterations: list[int], criterion: Criterion, cuts: int | None
+) -> list[CutLabels]:
     """Runs plain `hgs`, and labels a mating after each of `iterations`, which must ascend.
 
     Labelling leaves the search as it was, so one label does not depend on which others are made.
     """
     run = Run(seed)
-    search, best_cut, labels = GeneticSearch(instance, run, GeneticParams()), BestCut(criterion, cuts), []
+    search, best_cut, labels = (
+        GeneticSearch(instance, run, GeneticParams()),
+        BestCut(criterion, cuts),
+        [],
+    )
     search.populate()
     for iteration in iterations:
         run.iteration_limit = iteration
         search.evolve(order_mating(random_cut))
         run.iteration_limit, state = None, search.local.rng.copy()
-        first, second = next((pair for pair in (search.select_parents() for _ in range(100)) if pair[0] != pair[1]), search.select_parents())
+        first, second = next(
+            (pair for pair in (search.select_parents() for _ in range(100)) if pair[0] != pair[1]),
+            search.select_parents(),
+        )
         tried, genes = best_cut.cuts(instance.customers, seed + iteration), search.population.genes
         tours = genes[first, TOUR, :-1].copy(), genes[second, TOUR, :-1].copy()
-        labels.append(CutLabels(*tours, describe(search, first, second), tried, best_cut.scores(search, first, second, tried)))
+        labels.append(
+            CutLabels(
+                *tours,
+                describe(search, first, second),
+                tried,
+                best_cut.scores(search, first, second, tried),
+            )
+        )
         search.local.rng[:] = state
     return labels
 

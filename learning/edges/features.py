@@ -23,14 +23,19 @@ GRAPH_FEATURES = 18
 
 
 class PaperFeatures:
-    """Lengths are divided by the instance's radius, demands by the capacity, and the angle by pi."""
+    """Lengths are divided by the instance's radius, demands by the capacity, the angle by pi."""
 
     def __init__(self, instance: Instance) -> None:
         self._instance, self._radius = instance, radius(instance)
         nodes = np.arange(instance.customers + 1)
         closest = np.append(0, nearest(instance, 1)[:, 0]) if instance.customers > 1 else nodes
         self._home, share = instance.distance(0, nodes), instance.demands / instance.capacity
-        columns = share, instance.distance(nodes, closest) / self._radius, share[closest], self._home / self._radius
+        columns = (
+            share,
+            instance.distance(nodes, closest) / self._radius,
+            share[closest],
+            self._home / self._radius,
+        )
         self._own = np.column_stack(columns).astype(np.float32)
 
     def __call__(self, pairs: Nodes) -> Features:
@@ -40,7 +45,9 @@ class PaperFeatures:
         features = np.empty((len(pairs), len(PAPER_FEATURES)), np.float32)
         features[:, 0] = length / self._radius
         features[:, 1:5], features[:, 5:9] = self._own.take(i, axis=0), self._own.take(j, axis=0)
-        features[:, 9] = np.arccos(_cosine(self._home[i], self._home[j], length).astype(np.float32)) / math.pi
+        features[:, 9] = (
+            np.arccos(_cosine(self._home[i], self._home[j], length).astype(np.float32)) / math.pi
+        )
         return features
 
 
@@ -86,7 +93,9 @@ def edge_graph(instance: Instance) -> Graph:
         np.minimum(share / (share.mean() or 1.0), 5),
         math.log(instance.route_length) / 2,
         np.log(spacing / spacing.mean()),
-        _cosine(length, length[:, :1], instance.distance(near, near[:, :1])),  # against i's shortest edge
+        _cosine(
+            length, length[:, :1], instance.distance(near, near[:, :1])
+        ),  # against i's shortest edge
     ]
     features = np.empty((*near.shape, GRAPH_FEATURES), np.float32)
     for k, column in enumerate(columns):

@@ -35,7 +35,9 @@ def perturbations(instance: Instance, reference: Routes, seed: int) -> list[Rout
     solutions = [reference]
     for temperature in np.linspace(0.1, 1, _SOLUTIONS - 1) * _WARMEST * unit:
         annealer.rewind()
-        annealer.cool(Run(iteration_limit=max(instance.customers // 20, 1)), 1.0, temperature, temperature)
+        annealer.cool(
+            Run(iteration_limit=max(instance.customers // 20, 1)), 1.0, temperature, temperature
+        )
         if annealer.is_feasible():
             solutions.append(annealer.current())
     return solutions
@@ -52,10 +54,14 @@ def edge_weights(instance: Instance, solutions: list[Routes]) -> EdgeWeights:
     return EdgeWeights(keys, held / quality.sum())
 
 
-def labelled_pairs(instance: Instance, weights: EdgeWeights, share: float, seed: int) -> tuple[Nodes, Floats]:
+def labelled_pairs(
+    instance: Instance, weights: EdgeWeights, share: float, seed: int
+) -> tuple[Nodes, Floats]:
     """Every good pair, and each bad one with probability `share`; with their weights."""
     pairs = candidate_pairs(instance)
     drawn = pairs[np.random.default_rng(seed).random(len(pairs)) < share]
     good = weights.keys[weights.weights > GOOD]
-    chosen = np.vstack([np.column_stack(divmod(good, 2**32)).astype(np.uint32), drawn[weights.of(*drawn.T) < BAD]])
+    chosen = np.vstack(
+        [np.column_stack(divmod(good, 2**32)).astype(np.uint32), drawn[weights.of(*drawn.T) < BAD]]
+    )
     return chosen, weights.of(*chosen.T)

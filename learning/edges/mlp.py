@@ -24,7 +24,9 @@ class MlpScorer:
 
     def __call__(self, instance: Instance, pairs: Nodes, seed: int) -> Floats:
         describe = PaperFeatures(instance)
-        logits = np.concatenate([self.logits(describe(pairs[at : at + _BATCH])) for at in range(0, len(pairs), _BATCH)])
+        logits = np.concatenate(
+            [self.logits(describe(pairs[at : at + _BATCH])) for at in range(0, len(pairs), _BATCH)]
+        )
         # Squashed gently: a sigmoid would round the many unlikely edges to one value.
         return 0.5 + 0.5 * logits.astype(np.float64) / (2 + np.abs(logits))
 
@@ -40,7 +42,13 @@ def fit_mlp(features: Features, good: NDArray[np.bool_], seed: int, epochs: int)
     from sklearn.neural_network import MLPClassifier
 
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
-    classifier = MLPClassifier(HIDDEN, batch_size=min(512, len(good)), learning_rate_init=0.003, max_iter=epochs, random_state=seed)
+    classifier = MLPClassifier(
+        HIDDEN,
+        batch_size=min(512, len(good)),
+        learning_rate_init=0.003,
+        max_iter=epochs,
+        random_state=seed,
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         classifier.fit((features - mean) / spread, good)
     matrices, biases = list(classifier.coefs_), list(classifier.intercepts_)

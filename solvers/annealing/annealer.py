@@ -68,15 +68,24 @@ class Annealer:
                 run.report(self._status["best"])
 
     def _step(self, steps: int, temperature: float, closing: bool) -> None:
+        """While `closing`, it is cold and prices are high, to end on a feasible local optimum."""
         status = self._status
         for limit, price in self.prices.items():
-            status[f"{limit}_penalty"], status[f"{limit}_ok"] = price * (10 if closing else 1), 0
-        anneal(self.state, steps, temperature, self._removed)
+            status[f"{limit}_penalty"] = (
+                max(10 * price, self._first_prices[limit]) if closing else price
+            )
+            status[f"{limit}_ok"] = 0
+        anneal(self.state, steps, temperature / (5 if closing else 1), self._removed)
         # A route is revisited every n / 10 steps or so, and prices must move slower than that.
         rate = 1 + min(0.1, 0.02 * steps / len(self.state.customers))
         rate = rate if status["best"] < math.inf else rate**3
-        for limit, first in self._first_prices.items():
-            price = self.prices[limit] * rate ** (_FEASIBLE - int(status[f"{limit}_ok"]) / steps)
+        for limit, broken in (("load", "overloaded"), ("time", "overlong")):
+            # Many routes over a limit call for a faster rise than a single one.
+            push = (
+                _FEASIBLE * min(max(int(status[broken]) - 1, 1), 10)
+                - int(status[f"{limit}_ok"]) / steps
+            )
+            first, price = self._first_prices[limit], self.prices[limit] * rate**push
             self.prices[limit] = min(max(price, first / _PRICE_RANGE), first * _PRICE_RANGE)
 
     def is_feasible(self) -> bool:

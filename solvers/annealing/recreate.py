@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.annealing.state import CURRENT, REMOVED, TOUCHED, UNROUTED, Annealing, penalty, touch
-from solvers.jit import inline
+from solvers.jit import inline, wide
 from solvers.metric import distance
 from solvers.rng import below, shuffle
 
@@ -78,7 +78,7 @@ def _best_place(state: Annealing, customer: Any, allowance: float) -> Place:
         neighbour = state.customers[other]
         if neighbour.route == UNROUTED:
             continue
-        index, at = np.uint32(neighbour.route), np.int64(neighbour.position)
+        index, at = np.uint32(neighbour.route), wide(neighbour.position)
         route = state.routes[CURRENT, index]
         if route.scanned != status.insertion:
             if route.size <= _LONG_ROUTE:
@@ -108,13 +108,13 @@ def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, be
     for k in range(np.uint64(first), np.uint64(last + 1)):
         to_succ = distance(state.metric, customer, visits[k])
         detour = math.inf if k == blink else from_pred + to_succ - edges[k]
-        where = k if detour < least else where
+        where = np.uint64(k) if detour < least else where
         least, from_pred = min(least, detour), to_succ
     status.blink -= last + 1 - first
     if status.blink < 0:
         status.blink = below(state.rng, 2 * _BLINK_EVERY)
     cost = least + penalty(state, load, time + own.service + least) - before
-    return Place(cost, np.int64(index), np.int64(where)) if cost < best.cost else best
+    return Place(cost, wide(index), wide(where)) if cost < best.cost else best
 
 
 @inline

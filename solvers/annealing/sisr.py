@@ -14,9 +14,7 @@ from solvers.savings.construction import savings
 
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000
-import os
-
-_STEPS_TO_SETTLE = float(os.environ.get("SETTLE", 15_000))  # for each customer, from the full first temperature
+_STEPS_TO_SETTLE = 2000  # for each customer, from the full first temperature
 
 
 def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
@@ -44,7 +42,9 @@ def effort(instance: Instance, run: Run) -> float:
     return min(by_time, run.iteration_limit or math.inf) * STEPS_PER_ITERATION / instance.customers
 
 
-def temperatures(instance: Instance, routes: Routes, run: Run, params: AnnealingParams) -> tuple[float, float]:
+def temperatures(
+    instance: Instance, routes: Routes, run: Run, params: AnnealingParams
+) -> tuple[float, float]:
     unit = edge_length(instance, routes)
     hot = params.hot * min(1.0, math.sqrt(effort(instance, run) / _STEPS_TO_SETTLE))
     return max(hot, params.cold) * unit, params.cold * unit

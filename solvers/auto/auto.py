@@ -31,12 +31,19 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
         hot, cold = temperatures(instance, routes, run, AnnealingParams())
     else:
-        routes = _breeder(instance, routes, run, params, scorer).breed(run, params.seeding, 1 - params.polish) or routes
+        routes = (
+            _breeder(instance, routes, run, params, scorer).breed(
+                run, params.seeding, 1 - params.polish
+            )
+            or routes
+        )
         hot, cold = (t * edge_length(instance, routes) for t in _POLISH_TEMPERATURES)
     return inner.outward(_anneal(instance, routes, run, hot, cold))
 
 
-def _breeder(instance: Instance, start: Routes, run: Run, params: AutoParams, scorer: Scorer | None) -> Breeder:
+def _breeder(
+    instance: Instance, start: Routes, run: Run, params: AutoParams, scorer: Scorer | None
+) -> Breeder:
     # A longer run affords a larger population, which converges later and lower.
     growth = min(max(math.sqrt(effort(instance, run) / _STANDARD_EFFORT), 1.0), 4.0)
     genetic = GeneticParams(
@@ -48,7 +55,11 @@ def _breeder(instance: Instance, start: Routes, run: Run, params: AutoParams, sc
     if scorer is None:
         near = nearest(instance, params.neighbours)
     else:
-        near = likeliest(instance, params.neighbours, lambda pairs: checked_scores(scorer, instance, pairs, run.seed))
+        near = likeliest(
+            instance,
+            params.neighbours,
+            lambda pairs: checked_scores(scorer, instance, pairs, run.seed),
+        )
     return Breeder(instance, start, genetic, near, params.exchange)
 
 

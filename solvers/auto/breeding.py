@@ -26,7 +26,7 @@ _SHORTEST_ROUND = 0.06  # seconds
 class _Founding(NamedTuple):
     seed: int
     seconds: float
-    count: int
+    founders: int
 
 
 class _Round(NamedTuple):
@@ -86,7 +86,9 @@ class Breeder:
     def _found_together(self, search: GeneticSearch, until: float) -> None:
         run = search.run
         seconds, count = run.seconds_until(until), -(-self.params.population // run.workers)
-        tasks = [_Founding(search.random.getrandbits(31), seconds, count) for _ in range(run.workers)]
+        tasks = [
+            _Founding(search.random.getrandbits(31), seconds, count) for _ in range(run.workers)
+        ]
         for founders, iterations in run.map(self, tasks):
             run.iterations += iterations
             for routes in founders:
@@ -98,7 +100,10 @@ class Breeder:
         length = max(run.seconds_until(until) / _ROUNDS, _SHORTEST_ROUND)
         while not run.stopped and (left := run.seconds_until(until)) > _SHORTEST_ROUND / 2:
             seeds = [search.random.getrandbits(31) for _ in range(run.workers)]
-            tasks = [_Round(seed, min(length, left), population, search.penalties.prices) for seed in seeds]
+            tasks = [
+                _Round(seed, min(length, left), population, search.penalties.prices)
+                for seed in seeds
+            ]
             results = list(run.map(self, tasks))
             search.penalties.prices = prices = results[0][1]
             revalue(population, prices)
@@ -111,14 +116,17 @@ class Breeder:
     def __call__(self, task: _Founding | _Round) -> tuple:
         run = Run(task.seed, max(task.seconds, 1e-3))
         if isinstance(task, _Founding):
-            return list(self._founders(run, 1.0, task.count)), run.iterations
+            return list(self._founders(run, 1.0, task.founders)), run.iterations
         search, before = self._search, set(task.population.members["distance"].tolist())
         search.begin(run)
         search.population, search.penalties.prices = task.population, task.prices
         search.evolve(self._mate)
         members = search.population.members
         newborn = [
-            (search.population.genes[slot], Outcome(*members[["distance", "excess_load", "excess_time"]][slot].item()))
+            (
+                search.population.genes[slot],
+                Outcome(*members[["distance", "excess_load", "excess_time"]][slot].item()),
+            )
             for slot in np.flatnonzero(members["alive"])
             if members["distance"][slot] not in before
         ]

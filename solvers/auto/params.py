@@ -8,7 +8,7 @@ from solvers.errors import require
 @dataclass(frozen=True)
 class AutoParams:
     #: The share of the run that anneals the first individuals. With 0 they are random.
-    seeding: float = 0.35
+    seeding: float = 0.4
     #: The share of children that come from route exchange, the others from OX.
     exchange: float = 0.8
     #: The share of the run that anneals the best solution at the end.

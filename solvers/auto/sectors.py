@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ class _Sector(NamedTuple):
     prices: dict[str, float]
 
 
-class _SectorAnnealer(NamedTuple):
+@dataclass
+class _SectorAnnealer:
     instance: Instance
 
     def __call__(self, sector: _Sector) -> tuple[Routes, dict[str, float], int]:
@@ -39,7 +41,9 @@ class _SectorAnnealer(NamedTuple):
         return relabel(routes, nodes), annealer.prices, run.iterations
 
 
-def anneal_in_sectors(instance: Instance, annealer: Annealer, run: Run, hot: float, cold: float) -> Routes:
+def anneal_in_sectors(
+    instance: Instance, annealer: Annealer, run: Run, hot: float, cold: float
+) -> Routes:
     """Uses the rest of the run, from the annealer's best solution, which must exist."""
     best = routes = annealer.best()
     work, prices, draw = _SectorAnnealer(instance), annealer.prices, random.Random(run.seed)
@@ -50,9 +54,19 @@ def anneal_in_sectors(instance: Instance, annealer: Annealer, run: Run, hot: flo
         seconds = left if left < 1.5 * length else length
         first, last = (hot * (cold / hot) ** (1 - t / total) for t in (left, left - seconds))
         parts = _sectors(instance, routes, run.workers, draw.random())
-        spare = None if instance.vehicles is None else (instance.vehicles - len(routes)) // len(parts)
+        spare = (
+            None if instance.vehicles is None else (instance.vehicles - len(routes)) // len(parts)
+        )
         sectors = [
-            _Sector(part, None if spare is None else len(part) + spare, draw.getrandbits(31), seconds, first, last, prices)
+            _Sector(
+                part,
+                None if spare is None else len(part) + spare,
+                draw.getrandbits(31),
+                seconds,
+                first,
+                last,
+                prices,
+            )
             for part in parts
         ]
         results = list(run.map(work, sectors))
@@ -69,9 +83,14 @@ def _sectors(instance: Instance, routes: Routes, count: int, turn: float) -> lis
     if instance.coordinates is None:
         keys = instance.distance(routes[int(turn * len(routes))][0], [route[0] for route in routes])
     else:
-        x, y = (np.array([instance.coordinates[route].mean(axis=0) for route in routes]) - instance.coordinates[0]).T
+        x, y = (
+            np.array([instance.coordinates[route].mean(axis=0) for route in routes])
+            - instance.coordinates[0]
+        ).T
         keys = np.arctan2(y, x)
-    order = np.roll(np.argsort(keys), 0 if instance.coordinates is None else int(turn * len(routes)))
+    order = np.roll(
+        np.argsort(keys), 0 if instance.coordinates is None else int(turn * len(routes))
+    )
     return [[routes[r] for r in part] for part in np.array_split(order, min(count, len(routes)))]
 
 

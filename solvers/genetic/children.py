@@ -52,7 +52,10 @@ class ChildEvaluator:
 
     @cached_property
     def _tools(self) -> tuple[Search, Splitter, Nodes]:
-        search, n = make_search(self.instance, nearest(self.instance, self.neighbours)), self.instance.customers
+        search, n = (
+            make_search(self.instance, nearest(self.instance, self.neighbours)),
+            self.instance.customers,
+        )
         return search, make_splitter(n, search.limits.vehicles), no_parent(n)
 
     def __call__(self, chunk: Chunk) -> Floats:
@@ -62,12 +65,18 @@ class ChildEvaluator:
         for at in range(0, len(chunk.cuts), step):
             if time.time() > chunk.deadline:
                 break
-            _evaluate(*self._tools, chunk._replace(cuts=chunk.cuts[at : at + step]), measures[at : at + step])
+            _evaluate(
+                *self._tools,
+                chunk._replace(cuts=chunk.cuts[at : at + step]),
+                measures[at : at + step],
+            )
         return measures
 
 
 @kernel
-def _evaluate(search: Search, splitter: Splitter, child: Nodes, chunk: Chunk, measures: Floats) -> None:
+def _evaluate(
+    search: Search, splitter: Splitter, child: Nodes, chunk: Chunk, measures: Floats
+) -> None:
     first, second, n = chunk.genes[chunk.first], chunk.genes[chunk.second], child.shape[1] - 1
     for k in range(len(chunk.cuts)):
         search.rng[0] = chunk.rng
@@ -93,7 +102,14 @@ def distinct_children(first: Nodes, second: Nodes, cuts: Ints) -> tuple[Ints, In
 
 
 @kernel
-def _hash_tours(first: Nodes, second: Nodes, cuts: Ints, salts: NDArray[np.uint64], child: Nodes, hashes: NDArray[np.uint64]) -> None:
+def _hash_tours(
+    first: Nodes,
+    second: Nodes,
+    cuts: Ints,
+    salts: NDArray[np.uint64],
+    child: Nodes,
+    hashes: NDArray[np.uint64],
+) -> None:
     for k in range(len(cuts)):
         order_crossover(first, second, cuts[k, 0], cuts[k, 1], child)
         total = np.uint64(0)

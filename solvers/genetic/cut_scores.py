@@ -65,7 +65,9 @@ def rule_scores(parents: Parents) -> NDArray[np.floating]:
 
 _RULE = np.array(
     [
-        {"starts_route": 1, "ends_route": 1, "edge_in_shared": -0.5, "edge_out_shared": -0.5}.get(name, 0)
+        {"starts_route": 1, "ends_route": 1, "edge_in_shared": -0.5, "edge_out_shared": -0.5}.get(
+            name, 0
+        )
         for name in FEATURES
     ],
     np.float32,
@@ -73,7 +75,9 @@ _RULE = np.array(
 
 
 @kernel
-def _describe(search: Search, population: Population, first: int, second: int, out: Parents) -> None:
+def _describe(
+    search: Search, population: Population, first: int, second: int, out: Parents
+) -> None:
     a, b, n = population.genes[first], population.genes[second], len(out.features)
     in_first, in_second, metric = search.buffers[0], search.buffers[1], search.metric
     for k in range(n):
@@ -95,7 +99,10 @@ def _describe(search: Search, population: Population, first: int, second: int, o
         row[10] = 2 * min(abs(k - there), n - abs(k - there)) / n
         row[11] = row[12] = 0.0
         load, shared = load + search.nodes[c].demand, shared + row[8]
-        out.neighbours[k, 0], out.neighbours[k, 1] = k - 1 if k else n - 1, k + 1 if k + 1 < n else 0
+        out.neighbours[k, 0], out.neighbours[k, 1] = (
+            k - 1 if k else n - 1,
+            k + 1 if k + 1 < n else 0,
+        )
         out.neighbours[k, 2] = in_first[b[TOUR, there - 1 if there else n - 1]]
         out.neighbours[k, 3] = in_first[b[TOUR, there + 1 if there + 1 < n else 0]]
 
@@ -105,7 +112,9 @@ def _describe(search: Search, population: Population, first: int, second: int, o
         for k in range(n):
             c = a[TOUR, k]
             for column, end in ((11, a[PRED, c]), (12, a[SUCC, c])):
-                out.features[k, column] += ((other[PRED, c] == end) | (other[SUCC, c] == end)) * (1 / _SAMPLE)
+                out.features[k, column] += ((other[PRED, c] == end) | (other[SUCC, c] == end)) * (
+                    1 / _SAMPLE
+                )
     for k in range(n):
         out.features[k, 13] = 1 - shared / n
         out.features[k, 14] = members[first].cost < members[second].cost

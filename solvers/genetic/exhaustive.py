@@ -17,10 +17,15 @@ _LARGEST_CHUNK = 300_000  # children x customers: a fraction of a second
 
 
 def check_supported(instance: Instance, run: Run) -> None:
-    require(instance.customers <= MAX_CUSTOMERS, f"it takes up to {MAX_CUSTOMERS:,} customers; use hgs or auto")
+    require(
+        instance.customers <= MAX_CUSTOMERS,
+        f"it takes up to {MAX_CUSTOMERS:,} customers; use hgs or auto",
+    )
 
 
-def hgs_exhaustive(instance: Instance, run: Run, params: ExhaustiveParams, criterion: Criterion) -> Routes:
+def hgs_exhaustive(
+    instance: Instance, run: Run, params: ExhaustiveParams, criterion: Criterion
+) -> Routes:
     return hgs(instance, run, params, order_mating(BestCut(criterion, params.cuts)))
 
 
@@ -57,7 +62,10 @@ class BestCut:
         if reached.any():
             children = Children(*measures[reached].T, progress=min(search.run.progress(), 1.0))  # type: ignore[misc]
             found = np.asarray(self._criterion(children), np.float64)
-            require(found.shape == children.cost.shape, "the criterion must give one score for each child")
+            require(
+                found.shape == children.cost.shape,
+                "the criterion must give one score for each child",
+            )
             require(not np.isnan(found).any(), "the criterion gave a score that is not a number")
             scores[reached] = found
         return scores
@@ -73,7 +81,10 @@ class BestCut:
         # The cuts come in the order of their hashes, so chunks of one size take about one time.
         each = -(-len(cuts) * search.instance.customers // (_LARGEST_CHUNK * run.workers))
         parts = np.array_split(cuts, min(each * run.workers, len(cuts)))
-        chunks = (whole._replace(cuts=part, deadline=0.0 if run.stopped else whole.deadline) for part in parts)
+        chunks = (
+            whole._replace(cuts=part, deadline=0.0 if run.stopped else whole.deadline)
+            for part in parts
+        )
         measures = np.concatenate(list(run.map(self._evaluate, chunks)))
         run.local_searches += int(np.isfinite(measures[:, 0]).sum())
         return measures

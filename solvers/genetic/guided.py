@@ -15,7 +15,9 @@ from solvers.rng import Rng, uniform
 from solvers.run import Run
 
 
-def hgs_guided(instance: Instance, run: Run, params: GuidedGeneticParams, chooser: CutScorer) -> Routes:
+def hgs_guided(
+    instance: Instance, run: Run, params: GuidedGeneticParams, chooser: CutScorer
+) -> Routes:
     def top_two(search: GeneticSearch, first: int, second: int) -> tuple[int, int]:
         scores = _scores(chooser, search, first, second)
         # In a random order, so that ties do not always go to the start of the tour.
@@ -29,7 +31,10 @@ def hgs_guided(instance: Instance, run: Run, params: GuidedGeneticParams, choose
 
 def _scores(chooser: CutScorer, search: GeneticSearch, first: int, second: int) -> Floats:
     scores = np.array(chooser(describe(search, first, second)), np.float64)
-    require(scores.shape == (search.instance.customers,), "the chooser must give one score for each node")
+    require(
+        scores.shape == (search.instance.customers,),
+        "the chooser must give one score for each node",
+    )
     require(math.isfinite(scores.sum()), "the chooser gave a score that is not finite")
     return scores
 
@@ -76,7 +81,7 @@ def _draw_cuts(scores: Floats, temperature: float, span: float, rng: Rng, cuts: 
         scores[k] = total
     reach = max(min(int(span * n), n - 1), 1)
     for k in range(len(cuts)):
-        start = min(np.searchsorted(scores, uniform(rng) * total), n - 1)
+        start = min(int(np.searchsorted(scores, uniform(rng) * total)), n - 1)
         limit = scores[(start + reach) % n] + total * (start + reach >= n)
         mark = (scores[start] + (1 - uniform(rng)) * (limit - scores[start])) % total
-        cuts[k, 0], cuts[k, 1] = start, min(np.searchsorted(scores, mark), n - 1)
+        cuts[k, 0], cuts[k, 1] = start, min(int(np.searchsorted(scores, mark)), n - 1)

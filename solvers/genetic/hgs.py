@@ -50,7 +50,9 @@ def check_supported(instance: Instance, run: Run) -> None:
     )
 
 
-def hgs(instance: Instance, run: Run, params: GeneticParams, mating: Mating | None = None) -> Routes:
+def hgs(
+    instance: Instance, run: Run, params: GeneticParams, mating: Mating | None = None
+) -> Routes:
     """Hybrid Genetic Search. Returns no routes if it found no feasible solution."""
     inner = Renumbered(instance)
     search = GeneticSearch(inner.instance, run, params)
@@ -83,12 +85,18 @@ def random_cut(search: "GeneticSearch", first: int, second: int) -> tuple[int, i
 class GeneticSearch:
     """The state of one search. `near` replaces the nearest neighbours in the local search."""
 
-    def __init__(self, instance: Instance, run: Run, params: GeneticParams, near: Ints | None = None) -> None:
+    def __init__(
+        self, instance: Instance, run: Run, params: GeneticParams, near: Ints | None = None
+    ) -> None:
         n = instance.customers
         self.instance, self.params = instance, params
-        self.local = make_search(instance, nearest(instance, params.neighbours) if near is None else near)
+        self.local = make_search(
+            instance, nearest(instance, params.neighbours) if near is None else near
+        )
         self.splitter = make_splitter(n, self.local.limits.vehicles)
-        self.population = make_population(n, params.population, params.generation, params.elite, params.close)
+        self.population = make_population(
+            n, params.population, params.generation, params.elite, params.close
+        )
         self.penalties = PenaltyControl(instance, params.feasible)
         self.child, self._orphan = no_parent(n), no_parent(n)
         self.begin(run)

@@ -73,7 +73,9 @@ def load_child(
 
 
 @kernel
-def load_routes(search: Search, tour: Nodes, cuts: NDArray[np.int32], orphan: Nodes, prices: Penalties) -> None:
+def load_routes(
+    search: Search, tour: Nodes, cuts: NDArray[np.int32], orphan: Nodes, prices: Penalties
+) -> None:
     """Makes the routes tour[cuts[r] : cuts[r + 1]] the solution under search."""
     _reset(search, orphan, orphan, prices)
     _load(search, tour, cuts)

@@ -49,13 +49,13 @@ class GuidedGeneticParams(GeneticParams):
     #: `top` takes the two highest nodes, as the paper does, and ignores the next four parameters.
     pick: Literal["top", "sample"] = "sample"
     #: Nodes are drawn in proportion to exp(score / temperature), with standardised scores.
-    temperature: float = 1.0
+    temperature: float = 0.5
     #: The second end lies within this share of the tour after the first.
-    span: float = 0.5
+    span: float = 1.0
     #: Children bred from one scoring of two parents.
     reuse: int = 8
     #: The share of children that get a random cut all the same.
-    mix: float = 0.25
+    mix: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

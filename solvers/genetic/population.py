@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from solvers.genetic.offspring import PRED, SUCC, Outcome, Penalties
 from solvers.instance import Nodes
-from solvers.jit import helper, inline, kernel
+from solvers.jit import helper, inline, kernel, wide
 from solvers.local_search.state import Records
 from solvers.rng import Rng, below
 
@@ -126,7 +126,7 @@ def revalue(population: Population, prices: Penalties) -> None:
     """Ranks the infeasible subpopulation under new penalties."""
     for slot in population.groups[INFEASIBLE, : population.sizes[INFEASIBLE]]:
         population.members[slot].cost = _cost(population.members[slot], prices)
-    _rank(population, np.int64(INFEASIBLE))
+    _rank(population, wide(INFEASIBLE))
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.jit import helper, inline, kernel
+from solvers.jit import helper, inline, kernel, wide
 from solvers.local_search.moves import apply_move, find_move
 from solvers.local_search.state import (
     QUEUE,
@@ -79,7 +79,7 @@ def _improve_pair(search: Search, u: Any, v: Any) -> bool:
     move = find_move(search, u, v, True) if u.route == v.route else find_move(search, u, v, False)
     if move.skip_a < 0:
         return False
-    apply_move(search, np.int64(u.route), np.int64(v.route), move)
+    apply_move(search, wide(u.route), wide(v.route), move)
     return True
 
 
@@ -141,7 +141,7 @@ def _improve_route(search: Search, index: int) -> int:
         partner = routes[other]
         known = max(route.tested, partner.tested) >= max(route.modified, partner.modified)
         if route.size and partner.size and not known and not route.parents & partner.parents:
-            swap_star(search, index, np.int64(other))
+            swap_star(search, index, wide(other))
             steps += 1 + route.size * partner.size // 64
     if not route.parents:
         _try_empty_route(search, index)

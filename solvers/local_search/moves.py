@@ -6,7 +6,7 @@ Every one of them exchanges two stretches of route, of which one may be empty, a
 from typing import Any, NamedTuple
 
 from solvers.instance import Nodes
-from solvers.jit import helper, inline
+from solvers.jit import helper, inline, wide
 from solvers.local_search.state import Search, penalty, read_route, write_route
 from solvers.metric import distance
 
@@ -38,7 +38,7 @@ class Segment(NamedTuple):
 
 @inline
 def _gap_after(u: Any) -> Segment:
-    return Segment(u.position + 0, 0, u.place, u.place, u.place, u.succ, u.to_succ, 0.0, 0.0, 0.0)
+    return Segment(wide(u.position), 0, u.place, u.place, u.place, u.succ, u.to_succ, 0.0, 0.0, 0.0)
 
 
 @inline
@@ -143,7 +143,7 @@ def _no_move() -> Move:
 @inline
 def _two_opt(search: Search, u: Any, v: Any) -> Move:
     joined = distance(search.metric, u.place, v.place) + distance(search.metric, u.succ, v.succ)
-    low, high = min(u.position, v.position) + 0, max(u.position, v.position) + 0
+    low, high = wide(min(u.position, v.position)), wide(max(u.position, v.position))
     if (joined - u.to_succ - v.to_succ < -search.limits.epsilon) & (high - low > 1):
         return Move(low, high - low, high, 0, True)
     return _no_move()
@@ -153,7 +153,7 @@ def _two_opt(search: Search, u: Any, v: Any) -> Move:
 def _two_opt_star(search: Search, u: Any, v: Any) -> Move:
     """Cuts both routes after u and v, and joins the four parts in either other way."""
     metric, a, b = search.metric, search.routes[u.route], search.routes[v.route]
-    head_a, head_b, cut = u.position + 0, v.position + 0, u.to_succ + v.to_succ
+    head_a, head_b, cut = wide(u.position), wide(v.position), u.to_succ + v.to_succ
     load_a, time_a = a.load - u.load, a.time - u.time - u.to_succ  # of the tails
     load_b, time_b = b.load - v.load, b.time - v.time - v.to_succ
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from solvers.instance import Floats, Instance, Ints, Nodes
-from solvers.jit import helper, inline
+from solvers.jit import helper, inline, wide
 from solvers.limits import Limits, make_limits
 from solvers.metric import Metric, distance, make_metric
 from solvers.rng import Rng, make_rng
@@ -42,7 +42,10 @@ NODE = np.dtype(
         ("service2", "f8"),  # with the edge to the successor and the successor's service
         ("x", "f4"),  # relative to the depot
         ("y", "f4"),
-        ("bearing", "i2"),  # from the depot, in 65,536ths of a turn, so that differences wrap around
+        (
+            "bearing",
+            "i2",
+        ),  # from the depot, in 65,536ths of a turn, so that differences wrap around
         ("links_in_first", "i8"),  # its two neighbours in each parent, as `links` packs them
         ("links_in_second", "i8"),
         ("queued", "?"),
@@ -227,7 +230,7 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
         node.time = before.time + before.to_succ + node.service
         _cache_segments(search, node, before.to_succ)
         length += node.to_succ
-        turn = np.int16(node.bearing - bearing)
+        turn = wide(np.int16(node.bearing - bearing))
         left, right = min(left, turn), max(right, turn)
     route.bearing, route.spread = bearing + (left + right) // 2, (right - left) // 2
     status.clock += 1

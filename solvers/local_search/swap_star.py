@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from solvers.instance import Nodes
-from solvers.jit import helper, inline
+from solvers.jit import helper, inline, wide
 from solvers.local_search.moves import Move, allowance, apply_move
 from solvers.local_search.state import Search, penalty, read_route, start_of
 from solvers.metric import distance
@@ -141,6 +141,6 @@ def swap_star(search: Search, route_a: int, route_b: int) -> bool:
     for customer, before in (chosen[:2], chosen[2:]):
         if customer:
             u, v = nodes[customer], nodes[before]
-            move = Move(u.position - 1, 1, v.position + 0, 0, False)
-            apply_move(search, np.int64(u.route), np.int64(v.route), move)
+            move = Move(u.position - 1, 1, wide(v.position), 0, False)
+            apply_move(search, wide(u.route), wide(v.route), move)
     return chosen[0] != depot

@@ -14,6 +14,7 @@ from solvers.savings.shaped import spread_evenly
 
 _NEAR = 16
 _SLICE = 100
+_MOST_WEIGHT = 3.0  # of a score against the saving, in distances between near neighbours
 
 
 def guided_savings(instance: Instance, run: Run, params: GuidedParams, scorer: Scorer) -> Routes:
@@ -25,7 +26,9 @@ def guided_savings(instance: Instance, run: Run, params: GuidedParams, scorer: S
     unit = float(instance.distance(own, near[:, :3]).mean()) if n > 1 else 0.0
 
     count = min(params.constructions, 10**6)
-    for shape, weight in zip(spread_evenly(count, 0.4, 1.6), spread_evenly(count, 0.0, W1, 2**0.5), strict=True):
+    for shape, weight in zip(
+        spread_evenly(count, 0.4, 1.6), spread_evenly(count, 0.0, _MOST_WEIGHT, 2**0.5), strict=True
+    ):
         priority = savings_of(best.builder.metric, pairs, shape) + weight * unit * scores
         best.construct(pairs.take(descending(priority), axis=0))
         if run.finished():
@@ -44,6 +47,3 @@ def guided_savings(instance: Instance, run: Run, params: GuidedParams, scorer: S
         if routes <= best.builder.limits.vehicles:
             run.report(cost)
     return routes_of(rebuilder)
-import os
-
-W1=float(os.environ.get("W1",8))

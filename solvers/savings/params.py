@@ -21,7 +21,9 @@ class BestSublistsParams:
     l: tuple[int, ...] = LENGTHS  # noqa: E741
 
     def __post_init__(self) -> None:
-        require(self.l and all(1 <= length < 2**62 for length in self.l), "each l must be at least 1")
+        require(
+            self.l and all(1 <= length < 2**62 for length in self.l), "each l must be at least 1"
+        )
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class GuidedParams:
     #: Whole constructions, each with its own route shape and weight of the scores.
     constructions: int = 12
     #: For each customer, how many times a few routes are taken apart and built again.
-    rebuilds: int = 50
+    rebuilds: int = 60
 
     def __post_init__(self) -> None:
         require(self.constructions >= 1, "constructions must be at least 1")

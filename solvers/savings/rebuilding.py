@@ -6,7 +6,6 @@ routes stay if they are shorter.
 """
 
 import math
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +17,9 @@ from solvers.metric import distance
 from solvers.rng import Rng, below, make_rng, uniform
 from solvers.savings.construction import Builder, construct
 
-W2=float(os.environ.get("W2",4)); CUT=float(os.environ.get("CUT",.3)); NOISE=float(os.environ.get("NOISE",2)); ZONE=float(os.environ.get("ZONE",1))
-_MOST_ROUTES = int(os.environ.get("MR",4))
+#: Each attempt draws its own weight of the scores and its own noise up to these, in `unit`.
+_MOST_WEIGHT, _MOST_NOISE = 6.0, 5.0
+_MOST_ROUTES = 7
 _MOST_ENDS = 60
 _MOST_PAIRS = _MOST_ENDS * (_MOST_ENDS - 1) // 2
 _LEVELS = 512  # priorities are sorted by counting, to this precision
@@ -49,7 +49,9 @@ class Rebuilder(NamedTuple):
     rng: Rng
 
 
-def make_rebuilder(builder: Builder, routes: Routes, near: Ints, scores: Floats, unit: float, seed: int) -> Rebuilder:
+def make_rebuilder(
+    builder: Builder, routes: Routes, near: Ints, scores: Floats, unit: float, seed: int
+) -> Rebuilder:
     n = len(near)
     rebuilder = Rebuilder(
         np.vstack([near[:1], near]).astype(np.uint32),
@@ -63,7 +65,10 @@ def make_rebuilder(builder: Builder, routes: Routes, near: Ints, scores: Floats,
         np.zeros(_LEVELS + 1, np.int64),
         make_rng(seed),
     )
-    builder.tour[:], builder.cuts[: len(routes) + 1] = np.concatenate(routes), np.cumsum([0, *map(len, routes)])
+    builder.tour[:], builder.cuts[: len(routes) + 1] = (
+        np.concatenate(routes),
+        np.cumsum([0, *map(len, routes)]),
+    )
     _keep(builder, rebuilder, len(routes))
     return rebuilder
 
@@ -87,9 +92,13 @@ def rebuild(builder: Builder, rebuilder: Rebuilder, attempts: int) -> tuple[floa
         kept, ends = _cut_edges(rebuilder, size)
         length = kept + _list_loose_pairs(builder, rebuilder, kept, ends)
         vehicles = builder.limits.vehicles - totals.routes + routes
-        new_cost, new_routes = construct(builder, rebuilder.lists[0, :size], rebuilder.pairs[0, :length], vehicles)
+        new_cost, new_routes = construct(
+            builder, rebuilder.lists[0, :size], rebuilder.pairs[0, :length], vehicles
+        )
         excess, new_excess = max(routes - vehicles, 0), max(new_routes - vehicles, 0)
-        if new_excess < excess or (new_excess == excess and new_cost < cost + builder.limits.epsilon):
+        if new_excess < excess or (
+            new_excess == excess and new_cost < cost + builder.limits.epsilon
+        ):
             totals.cost, totals.routes = totals.cost - cost, totals.routes - routes
             _keep(builder, rebuilder, new_routes)
     return totals.cost, totals.routes
@@ -136,13 +145,13 @@ def _cut_edges(rebuilder: Rebuilder, size: int) -> tuple[int, int]:
     """Puts the edges that stay at the head of the list. Returns their number, and that of ends."""
     customers, attempt = rebuilder.customers, rebuilder.totals[0].attempt
     kept, ends, joined = 0, 0, False
-    chance = CUT * 2 * uniform(rebuilder.rng) * min(1.0, 30 / size)
+    chance = 2 * uniform(rebuilder.rng) * min(1.0, 30 / size)
     for customer in rebuilder.lists[0, :size]:
         own, doubt = customers[customer], 1.0
         for k in range(rebuilder.near.shape[1]):
             doubt -= rebuilder.scores[customer, k] * (rebuilder.near[customer, k] == own.succ)
         central = own.central == attempt or customers[own.succ].central == attempt
-        cut = uniform(rebuilder.rng) < (0.1 + doubt) * (ZONE if central else chance)
+        cut = uniform(rebuilder.rng) < (0.1 + doubt) * (2.0 if central else chance)
         keep = own.succ != 0 and (not cut or ends >= _MOST_ENDS - 2 * _MOST_ROUTES - 2)
         if keep:
             rebuilder.pairs[0, kept, 0], rebuilder.pairs[0, kept, 1] = customer, own.succ
@@ -156,16 +165,23 @@ def _cut_edges(rebuilder: Rebuilder, size: int) -> tuple[int, int]:
 @helper
 def _list_loose_pairs(builder: Builder, rebuilder: Rebuilder, at: int, ends: int) -> int:
     """Adds every pair of loose ends to the list, by falling priority. Returns their number."""
-    metric, customers, rng, unsorted = builder.metric, rebuilder.customers, rebuilder.rng, rebuilder.pairs[1]
-    shape, weight = 0.5 + 1.5 * uniform(rng), W2 * uniform(rng) * rebuilder.unit
-    noise = NOISE * uniform(rng) * rebuilder.unit
+    metric, customers, rng, unsorted = (
+        builder.metric,
+        rebuilder.customers,
+        rebuilder.rng,
+        rebuilder.pairs[1],
+    )
+    shape, weight = 0.5 + 1.5 * uniform(rng), _MOST_WEIGHT * uniform(rng) * rebuilder.unit
+    noise = _MOST_NOISE * uniform(rng) * rebuilder.unit
     count, low, high = 0, math.inf, -math.inf
     for a in range(ends):
         i = rebuilder.lists[1, a]
         for k in range(rebuilder.near.shape[1]):
             customers[rebuilder.near[i, k]].score = rebuilder.scores[i, k]
         for j in rebuilder.lists[1, :a]:
-            saving = distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+            saving = (
+                distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+            )
             priority = saving + weight * customers[j].score + noise * uniform(rng)
             unsorted[count, 0], unsorted[count, 1], rebuilder.priorities[count] = i, j, priority
             count, low, high = count + 1, min(low, priority), max(high, priority)

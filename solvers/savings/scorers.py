@@ -18,7 +18,10 @@ def checked_scores(scorer: Scorer, instance: Instance, pairs: Nodes, seed: int) 
     if not len(pairs):
         return np.zeros(0)
     scores = np.array(scorer(instance.copy(), pairs.copy(), seed), np.float64)
-    require(scores.shape == (len(pairs),), f"the scorer gave shape {scores.shape} for {len(pairs)} pairs")
+    require(
+        scores.shape == (len(pairs),),
+        f"the scorer gave shape {scores.shape} for {len(pairs)} pairs",
+    )
     require(np.isfinite(scores).all(), "the scorer gave a score that is not finite")
     return scores
 
@@ -41,5 +44,7 @@ def nearest_scores(instance: Instance, pairs: Nodes, seed: int) -> Floats:
 
 def _spacing(instance: Instance) -> Floats:
     """(n + 1,): the distance to the second nearest customer, kept above zero."""
-    spacing = instance.distance(np.arange(instance.customers + 1), np.append(0, nearest(instance, 2)[:, -1]))
+    spacing = instance.distance(
+        np.arange(instance.customers + 1), np.append(0, nearest(instance, 2)[:, -1])
+    )
     return spacing + (0.01 * spacing.mean() or 1.0)

@@ -19,7 +19,9 @@ def spread_evenly(count: int, low: float, high: float, step: float = _GOLDEN) ->
 def shaped_savings(instance: Instance, run: Run, params: ShapedParams) -> Routes:
     best, pairs = BestConstruction(instance, run), candidate_pairs(instance)
     for shape in [1.0, *spread_evenly(params.count - 1, 0.1, 2.0)]:
-        best.construct(pairs.take(descending(savings_of(best.builder.metric, pairs, shape)), axis=0))
+        best.construct(
+            pairs.take(descending(savings_of(best.builder.metric, pairs, shape)), axis=0)
+        )
         if run.finished():
             break
     return best.routes

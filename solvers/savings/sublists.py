@@ -15,7 +15,9 @@ def sublists(instance: Instance, run: Run, params: SublistsParams, scorer: Score
     return best_sublists(instance, run, BestSublistsParams((params.l,)), scorer)
 
 
-def best_sublists(instance: Instance, run: Run, params: BestSublistsParams, scorer: Scorer) -> Routes:
+def best_sublists(
+    instance: Instance, run: Run, params: BestSublistsParams, scorer: Scorer
+) -> Routes:
     best = BestConstruction(instance, run)
     scored = ScoredList(instance, best, scorer)
     for length in params.l:

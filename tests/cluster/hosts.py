@@ -17,7 +17,12 @@ from tests.support import ROOT
 ADDRESSES = {"laptop": "10.77.0.10", "head": "10.77.0.11", "worker": "10.77.0.12"}
 BRIDGE = "10.77.0.1"
 HOME = Path("/home/user")
-ENVIRONMENT = {"HOME": str(HOME), "PATH": f"{HOME}/routelab-env/bin:/usr/sbin:/usr/bin:/sbin:/bin", "USER": "root", "LANG": "C.UTF-8"}
+ENVIRONMENT = {
+    "HOME": str(HOME),
+    "PATH": f"{HOME}/routelab-env/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "USER": "root",
+    "LANG": "C.UTF-8",
+}
 
 BOOT = """
 set -e
@@ -45,10 +50,17 @@ import importlib.machinery, sys
 class Redirect:
     @staticmethod
     def find_spec(name, path, target=None):
-        if name == "ray._common.network_utils":
-            raylet = __import__("ray._raylet")._raylet
-            real = raylet.node_ip_address_from_perspective
-            raylet.node_ip_address_from_perspective = lambda address=None: real(address or "{BRIDGE}:53")
+        if name == "ray._private.services":
+            spec = importlib.machinery.PathFinder.find_spec(name, path)
+            load = spec.loader.exec_module
+
+            def exec_module(module):
+                load(module)
+                real = module.node_ip_address_from_perspective
+                module.node_ip_address_from_perspective = lambda to=None: real(to or "{BRIDGE}:53")
+
+            spec.loader.exec_module = exec_module
+            return spec
 
 sys.meta_path.insert(0, Redirect)
 """
@@ -61,10 +73,25 @@ class Host:
         self.pid = int(Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text())
 
     def start(self, script):
-        command = ["nsenter", "--all", "--target", str(self.pid), "bash", "-c", f"cd; . ./.bashrc; {script}"]
+        command = [
+            "nsenter",
+            "--all",
+            "--target",
+            str(self.pid),
+            "bash",
+            "-c",
+            f"cd; . ./.bashrc; {script}",
+        ]
         if self.home is None:
             command[1], command[-1] = "--net", script
-        return subprocess.Popen(command, env=ENVIRONMENT, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        return subprocess.Popen(
+            command,
+            env=ENVIRONMENT,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
 
     def run(self, script, code=0):
         return finish(self.start(script), code)
@@ -80,22 +107,51 @@ def finish(process, code=0):
 
 
 def _namespaces(script):
-    command = ["unshare", "--net", "--pid", "--uts", "--mount", "--fork", "--kill-child", "--mount-proc", "sh", "-c", script]
-    return subprocess.Popen(command, env=ENVIRONMENT, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
+    command = [
+        "unshare",
+        "--net",
+        "--pid",
+        "--uts",
+        "--mount",
+        "--fork",
+        "--kill-child",
+        "--mount-proc",
+        "sh",
+        "-c",
+        script,
+    ]
+    return subprocess.Popen(
+        command, env=ENVIRONMENT, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/"
+    )
 
 
 def start_hosts(folder, stack):
     """The hosts by name, and `switch`, whose namespace holds the bridge."""
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
-    switch = Host(_namespaces(f"ip link add bridge0 up type bridge && ip addr add {BRIDGE}/24 dev bridge0 && echo ready; cat"))
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True
+    )
+    switch = Host(
+        _namespaces(
+            f"ip link add bridge0 up type bridge && ip addr add {BRIDGE}/24 dev bridge0 && echo ready; cat"
+        )
+    )
     stack.callback(switch.close)
     hosts = {"switch": switch}
     for name, address in ADDRESSES.items():
         _furnish(home := folder / name, folder / "key")
-        script = BOOT.format(name=name, address=address, home=home, HOME=HOME, checkout=ROOT, packages=sysconfig.get_path("purelib"))
+        script = BOOT.format(
+            name=name,
+            address=address,
+            home=home,
+            HOME=HOME,
+            checkout=ROOT,
+            packages=sysconfig.get_path("purelib"),
+        )
         hosts[name] = host = Host(_namespaces(script), home)
         stack.callback(host.close)
-        switch.run(f"ip link add {name} type veth peer name eth0 netns {host.pid} && ip link set {name} master bridge0 up")
+        switch.run(
+            f"ip link add {name} type veth peer name eth0 netns {host.pid} && ip link set {name} master bridge0 up"
+        )
         host.run(f"ip addr add {address}/24 dev eth0 && ip link set eth0 up")
     _copy_project(hosts["laptop"].home / "project")
     return hosts
@@ -106,7 +162,9 @@ def _furnish(home, key):
     (home / "packages").mkdir()
     shutil.copy(key, home / ".ssh/routelab")
     shutil.copy(key.with_suffix(".pub"), home / ".ssh/authorized_keys")
-    (home / "passwd").write_text(f"root:*:0:0::{HOME}:/bin/bash\nsshd:*:100:65534::/run/sshd:/bin/false\n")
+    (home / "passwd").write_text(
+        f"root:*:0:0::{HOME}:/bin/bash\nsshd:*:100:65534::/run/sshd:/bin/false\n"
+    )
     (home / ".bashrc").write_text(
         "export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_CONFIG_FILE=/dev/null\n"
         "export RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:8099/\n"
@@ -116,14 +174,24 @@ def _furnish(home, key):
     (site,) = environment.glob("lib/*/site-packages")
     (site / "packages.pth").write_text(f"{HOME}/packages\n")
     (site / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    (ray := environment / "bin/ray").write_text(f"#!{HOME}/routelab-env/bin/python\nfrom ray.scripts.scripts import main\nmain()\n")
+    (ray := environment / "bin/ray").write_text(
+        f"#!{HOME}/routelab-env/bin/python\nfrom ray.scripts.scripts import main\nmain()\n"
+    )
     ray.chmod(0o755)
 
 
 def _copy_project(target):
-    shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".venv", ".git", "__pycache__", ".*_cache", "*results", "tests"))
-    shutil.copytree(ROOT / "harness/results", target / "harness/results", ignore=shutil.ignore_patterns("__pycache__"))
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True
+    )
+    for name in listed.splitlines():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, target / name)
     text = (target / "cluster.yaml").read_text()
-    for word, value in (("HEAD_ADDRESS", ADDRESSES["head"]), ("WORKER_ADDRESS", ADDRESSES["worker"]), ("SSH_USER", "root")):
+    for word, value in (
+        ("HEAD_ADDRESS", ADDRESSES["head"]),
+        ("WORKER_ADDRESS", ADDRESSES["worker"]),
+        ("SSH_USER", "root"),
+    ):
         text = text.replace(word, json.dumps(value))
     (target / "cluster.yaml").write_text(text)

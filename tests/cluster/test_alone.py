@@ -14,7 +14,18 @@ RUN = [ROUTELAB, "run", "--instances", str(INPUTS / "plain.vrp"), "--solver", "l
 
 
 def isolated(script, folder):
-    command = ["unshare", "--net", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc", "sh", "-c", f"ip link set lo up && {script}"]
+    command = [
+        "unshare",
+        "--net",
+        "--pid",
+        "--mount",
+        "--fork",
+        "--kill-child",
+        "--mount-proc",
+        "sh",
+        "-c",
+        f"ip link set lo up && {script}",
+    ]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=400)
 
 

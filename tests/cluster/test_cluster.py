@@ -51,22 +51,34 @@ def test_each_kind_of_work_runs_on_both_nodes_and_equals_one_process(hosts, job,
     cli(*shlex.split(JOBS[job]), "--workers", 1, "--results", tmp_path)
     finish(remote)
     table = "runs" if job == "exhaustive" else job
-    varying = "host, finished, cpu_seconds, output" + {"runs": ", seconds, trace", "sublists": ", seconds"}.get(table, "")
-    sql, folder = f"select * exclude ({varying}) from all_{table} order by run_id", fetched(hosts, job)
+    varying = "host, finished, cpu_seconds, output" + {
+        "runs": ", seconds, trace",
+        "sublists": ", seconds",
+    }.get(table, "")
+    sql, folder = (
+        f"select * exclude ({varying}) from all_{table} order by run_id",
+        fetched(hosts, job),
+    )
     assert harness.query(sql, folder).fetchall() == harness.query(sql, tmp_path).fetchall() != []
-    used = harness.query(f"select distinct unnest(string_split(host, ',')) from all_{table} order by 1", folder)
+    used = harness.query(
+        f"select distinct unnest(string_split(host, ',')) from all_{table} order by 1", folder
+    )
     assert used.fetchall() == [("head",), ("worker",)]
 
 
 def test_joining_needs_the_token(hosts):
-    stranger = f"RAY_AUTH_MODE=token RAY_AUTH_TOKEN=wrong ray status --address {ADDRESSES['head']}:6379"
+    stranger = (
+        f"RAY_AUTH_MODE=token RAY_AUTH_TOKEN=wrong ray status --address {ADDRESSES['head']}:6379"
+    )
     assert "authentication" in hosts["laptop"].run(f"! timeout 60 env {stranger}").lower()
 
 
 def test_address_and_ray_job_submit_join_the_cluster(hosts):
     command = f"routelab run {INSTANCES} --solver savings --results $HOME/routelab/joined"
     assert "24 new" in hosts["head"].run(f"{command} --address {ADDRESSES['head']}:6379")
-    assert "24 new" in hosts["head"].run(f"ray job submit --address http://127.0.0.1:8265 -- {command} --seeds 2")
+    assert "24 new" in hosts["head"].run(
+        f"ray job submit --address http://127.0.0.1:8265 -- {command} --seeds 2"
+    )
 
 
 def test_a_node_with_other_code_stops_the_run(hosts):
@@ -87,12 +99,16 @@ def test_a_killed_node_a_late_node_and_a_cut_link_lose_no_run(hosts):
         began.unlink(missing_ok=True)
         wait_for(began.exists)
 
-    driver = submit(hosts, f"run {INSTANCES} --solver slow.py:solve --seeds 3 --time 9 --results faults")
+    driver = submit(
+        hosts, f"run {INSTANCES} --solver slow.py:solve --seeds 3 --time 9 --results faults"
+    )
     at_work()
     worker.run("kill -9 $(pgrep -x raylet)")
     worker.run(f"ray stop --force; ray start --address={ADDRESSES['head']}:6379 > /dev/null 2>&1")
     at_work()
     hosts["switch"].run("ip link set worker down")
     finish(driver)
-    sql = "select count(*), count(distinct run_id), count(*) filter (status = 'ok') from stored_runs"
+    sql = (
+        "select count(*), count(distinct run_id), count(*) filter (status = 'ok') from stored_runs"
+    )
     assert harness.query(sql, fetched(hosts, "faults")).fetchall() == [(72, 72, 72)]

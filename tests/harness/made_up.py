@@ -13,7 +13,9 @@ def row(solver, instance, cost, seed=1, trace=None, **columns):
         "distances": "round", "reference_cost": 1000.0, "version": "v1", "budget": "10s", "time_limit": 10.0,
         "cpu": "cpu", "route_length": 7.0, "trained_on": False,
     } | columns  # fmt: skip
-    task_id = digest(*(known[key] for key in ("solver", "instance_id", "seed", "version", "budget")))
+    task_id = digest(
+        *(known[key] for key in ("solver", "instance_id", "seed", "version", "budget"))
+    )
     return {
         "task_id": task_id, "run_id": digest(task_id, known["cpu"]), "status": "ok" if cost else "error",
         "cost": cost, "cost_in_time": cost, "seconds": 10.0, "iterations": 100, "local_searches": 100,

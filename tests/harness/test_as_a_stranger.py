@@ -22,12 +22,21 @@ def examples(page, language):
 
 
 def sh(script, folder, **environment):
-    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | environment, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
 
 
-@pytest.mark.parametrize("module", ["harness.solving", "harness.checking", "harness.experiments.config"])
+@pytest.mark.parametrize(
+    "module", ["harness.solving", "harness.checking", "harness.experiments.config"]
+)
 def test_docstring_examples(module):
     outcome = doctest.testmod(importlib.import_module(module))
     assert outcome.attempted
@@ -43,7 +52,10 @@ def test_links_in_the_docs_lead_somewhere():
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             assert (path := page.parent / target if target else page).exists(), (page, target)
             if anchor:
-                assert re.search(f"(?im)^#+ {anchor.replace('-', '.')}$", path.read_text()), (page, anchor)
+                assert re.search(f"(?im)^#+ {anchor.replace('-', '.')}$", path.read_text()), (
+                    page,
+                    anchor,
+                )
 
 
 def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
@@ -51,7 +63,11 @@ def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
 
     ours = yaml.safe_load((ROOT / "cluster.yaml").read_text())
     validate_config(ours | yaml.safe_load(examples("cluster.md", "yaml")[0]))
-    written = [*examples("experiments.md", "toml"), *examples("cluster.md", "toml"), examples("own-solver.md", "toml")[1]]
+    written = [
+        *examples("experiments.md", "toml"),
+        *examples("cluster.md", "toml"),
+        examples("own-solver.md", "toml")[1],
+    ]
     for text in [*written, *(path.read_text() for path in ROOT.glob("benchmarks/*.toml"))]:
         (tmp_path / "x.toml").write_text(text)
         experiment = harness.read_experiment(tmp_path / "x.toml")
@@ -61,11 +77,17 @@ def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
 @pytest.mark.slow
 def test_the_tutorial_and_the_queries(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/my_solver.py", tmp_path)
-    printed = sh(examples("own-solver.md", "sh")[0], tmp_path, PATH=f"{Path(ROUTELAB).parent}:{os.environ['PATH']}")
+    printed = sh(
+        examples("own-solver.md", "sh")[0],
+        tmp_path,
+        PATH=f"{Path(ROUTELAB).parent}:{os.environ['PATH']}",
+    )
     assert r"auto & my\_solver.py:solve & 8 & 8" in printed
     assert "auto has the lowest mean gap" in (tmp_path / "report.html").read_text()
     monkeypatch.chdir(tmp_path)
-    for database, script in zip((harness.connect(), duckdb.connect()), examples("results.md", "sql"), strict=True):
+    for database, script in zip(
+        (harness.connect(), duckdb.connect()), examples("results.md", "sql"), strict=True
+    ):
         for statement in script.split(";")[:-1]:
             assert database.execute(statement).fetchall() or "create view" in statement
 
@@ -97,5 +119,7 @@ def test_a_wheel_and_a_git_install_run_the_demo_without_torch_and_write_nothing_
         env/bin/pip install -q git+file://{tmp_path}/source
         env/bin/routelab demo --results from-wheel && env/bin/routelab solve "$(env/bin/routelab generate)" --solver hgs-gnn --time 0.2
     """
-    assert sh(script, tmp_path, ROUTELAB_CACHE=str(tmp_path / "cache")).count("learned-savings") == 2
+    assert (
+        sh(script, tmp_path, ROUTELAB_CACHE=str(tmp_path / "cache")).count("learned-savings") == 2
+    )
     assert (tmp_path / "from-wheel/report.html").stat().st_size > 50_000

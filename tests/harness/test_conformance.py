@@ -29,7 +29,11 @@ def limits(spec):
 
         if not find_java() and not os.environ.get("CI"):
             pytest.skip("ails2 needs Java 21")
-    return {"time": 0.15} if spec in ("ref-hgs", PLUGIN) else {"iterations": {"hgs-exhaustive": 3, "ortools": 10}.get(spec, 150)}
+    return (
+        {"time": 0.15}
+        if spec in ("ref-hgs", PLUGIN)
+        else {"iterations": {"hgs-exhaustive": 3, "ortools": 10}.get(spec, 150)}
+    )
 
 
 def solve_or_refuse(instance, spec):
@@ -64,18 +68,25 @@ def test_it_copes_with_every_kind_of_file(spec):
     for case in cases[10:]:  # the first ten hold one instance in other spellings
         instance = harness.read_instance(INPUTS / case["file"], "round" if case["flags"] else None)
         if result := solve_or_refuse(instance, spec):
-            assert result.feasible or (result.status, case["file"]) == ("infeasible", "fleet-limit.vrp"), case
+            assert result.feasible or (result.status, case["file"]) == (
+                "infeasible",
+                "fleet-limit.vrp",
+            ), case
             assert not result.feasible or result.cost >= float(case["optimal_cost"]) - 1e-6
 
 
 @pytest.mark.parametrize("spec", [*OURS, "pyvrp", "ortools"])
 def test_a_seed_and_an_iteration_limit_fix_the_routes(spec):
-    first, again = (harness.solve(random_instance(1, 40), spec, seed=7, **limits(spec)) for _ in range(2))
+    first, again = (
+        harness.solve(random_instance(1, 40), spec, seed=7, **limits(spec)) for _ in range(2)
+    )
     assert first.routes == again.routes
     assert first.iterations == again.iterations <= limits(spec)["iterations"]
 
 
-@pytest.mark.parametrize("spec", [name for name, listing in LISTINGS.items() if listing.warm_starts])
+@pytest.mark.parametrize(
+    "spec", [name for name, listing in LISTINGS.items() if listing.warm_starts]
+)
 def test_a_warm_start_is_not_lost(spec):
     limits(spec)
     instance = random_instance(0, 60)
@@ -89,7 +100,9 @@ def test_nothing_is_compiled_or_loaded_once_the_clock_runs(spec, kind):
     instance, solver = random_instance(2, 60, kind), resolve(spec)
     solver.warm_up(instance)
     with event.install_recorder("numba:compiler_lock") as compilations:
-        assert timed_run(solver, instance, Run(1, None, 3 if spec == "hgs-exhaustive" else 500)).feasible
+        assert timed_run(
+            solver, instance, Run(1, None, 3 if spec == "hgs-exhaustive" else 500)
+        ).feasible
     assert not compilations.buffer
 
 

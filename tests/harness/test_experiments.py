@@ -25,7 +25,15 @@ def test_the_main_job_through_ray_equals_one_process(tmp_path):
     for name in ("solvers.py", "learning.py"):  # a user's own files must not break the workers
         (tmp_path / name).write_text("raise SystemExit('the wrong module')")
     solvers = ("savings", "hgs", "hgs-exhaustive:population=4", "auto")
-    flags = ["--instances", SMALL, "--seeds", 2, "--iterations", 8, *(x for s in solvers for x in ("--solver", s))]
+    flags = [
+        "--instances",
+        SMALL,
+        "--seeds",
+        2,
+        "--iterations",
+        8,
+        *(x for s in solvers for x in ("--solver", s)),
+    ]
     assert cli("run", *flags, "--workers", 2, cwd=tmp_path).stdout == ""
     cli("run", *flags, "--workers", 1, "--results", "alone", cwd=tmp_path)
     sql = "select run_id, cost, routes, iterations, local_searches from runs order by 1"
@@ -45,7 +53,9 @@ def test_the_main_job_through_ray_equals_one_process(tmp_path):
 
 def test_only_what_is_missing_runs(tmp_path):
     def computed(**settings):
-        return harness.run(Experiment(**{"instances": SMALL, "solvers": "savings"} | settings), tmp_path, ONE).computed
+        return harness.run(
+            Experiment(**{"instances": SMALL, "solvers": "savings"} | settings), tmp_path, ONE
+        ).computed
 
     assert computed() == 4
     assert computed(seeds=2) == 4
@@ -61,7 +71,9 @@ def test_a_toml_file_expands_grids_and_limits_from_its_own_folder(tmp_path):
         'instances = "*.vrp"\nseeds = [4, 9]\niterations = [5, 10]\n'
         'solvers = ["savings", {spec = "hgs:elite=1", grid = {population = [2, 3]}, iterations = 7}]'
     )
-    assert cli("run", folder / "x.toml", "--dry-run", cwd=tmp_path).stdout.startswith("8 runs, 8 still to do")
+    assert cli("run", folder / "x.toml", "--dry-run", cwd=tmp_path).stdout.startswith(
+        "8 runs, 8 still to do"
+    )
     assert not (tmp_path / "results").exists()
     harness.run(folder / "x.toml", folder, ONE)
     assert rows("select distinct solver, budget from runs order by all", folder) == [
@@ -95,7 +107,9 @@ def test_a_toml_file_expands_grids_and_limits_from_its_own_folder(tmp_path):
     ],
 )
 def test_a_bad_experiment_is_refused_before_anything_runs(text, message, tmp_path):
-    defaults = [line for line in (f"instances = '{SMALL}'", "solvers = 'savings'") if line[:7] != text[:7]]
+    defaults = [
+        line for line in (f"instances = '{SMALL}'", "solvers = 'savings'") if line[:7] != text[:7]
+    ]
     (tmp_path / "x.toml").write_text("\n".join([text, *defaults]))
     with pytest.raises(InputError, match=message):
         harness.run(tmp_path / "x.toml", tmp_path / "results", ONE)
@@ -103,14 +117,24 @@ def test_a_bad_experiment_is_refused_before_anything_runs(text, message, tmp_pat
 
 
 def test_specs_and_times_parse():
-    assert parse_spec("my.py:f:l=1,5,20,scorer=s.py:g") == ("my.py:f", {"l": "1,5,20", "scorer": "s.py:g"})
-    assert [Budget.parse(t).time_limit(100) for t in (10, "10s", "0.024n", " 2.4 n")] == [10, 10, 2.4, 240]
+    assert parse_spec("my.py:f:l=1,5,20,scorer=s.py:g") == (
+        "my.py:f",
+        {"l": "1,5,20", "scorer": "s.py:g"},
+    )
+    assert [Budget.parse(t).time_limit(100) for t in (10, "10s", "0.024n", " 2.4 n")] == [
+        10,
+        10,
+        2.4,
+        240,
+    ]
 
 
 def test_passmark_scales_limits_and_an_unknown_cpu_stops_the_run(tmp_path):
     def run(cpu):
         passmark = {"reference": 1000, "scores": {cpu: 4000}}
-        harness.run(Experiment(instances=SMALL, solvers="savings", time=2, passmark=passmark), tmp_path, ONE)
+        harness.run(
+            Experiment(instances=SMALL, solvers="savings", time=2, passmark=passmark), tmp_path, ONE
+        )
 
     with pytest.raises(UnfitNodeError, match="no PassMark score"):
         run("another CPU")
@@ -139,31 +163,74 @@ def test_gaps_follow_the_catalogue_and_a_newer_best_known_cost(data, tmp_path):
 
 
 def test_training_instances_are_marked(data, tmp_path):
-    harness.run(Experiment(instances=["X-n101-k25", "X-n106-k14"], solvers=["savings", "sublists"]), tmp_path, ONE)
-    assert [row[0] for row in harness.table("instances", tmp_path).rows] == ["X-n101-k25", "X-n106-k14 *"]
-    assert any("sublists was trained on" in note for note in harness.table("summary", tmp_path).notes)
+    harness.run(
+        Experiment(instances=["X-n101-k25", "X-n106-k14"], solvers=["savings", "sublists"]),
+        tmp_path,
+        ONE,
+    )
+    assert [row[0] for row in harness.table("instances", tmp_path).rows] == [
+        "X-n101-k25",
+        "X-n106-k14 *",
+    ]
+    assert any(
+        "sublists was trained on" in note for note in harness.table("summary", tmp_path).notes
+    )
 
 
 def test_solve_and_check_through_the_cli(tmp_path):
     (path,) = cli("generate", "--customers", 25, "--demands", "1-10", cwd=tmp_path).stdout.split()
-    found = json.loads(cli("solve", path, "--iterations", 50, "--out", "x.sol", "--plot", "x.png", "--json", cwd=tmp_path).stdout)
+    found = json.loads(
+        cli(
+            "solve",
+            path,
+            "--iterations",
+            50,
+            "--out",
+            "x.sol",
+            "--plot",
+            "x.png",
+            "--json",
+            cwd=tmp_path,
+        ).stdout
+    )
     assert found.keys() >= {"cost", "feasible", "routes", "seconds", "iterations", "distances"}
-    assert json.loads(cli("check", path, "x.sol", "--json", cwd=tmp_path).stdout)["cost"] == found["cost"]
+    assert (
+        json.loads(cli("check", path, "x.sol", "--json", cwd=tmp_path).stdout)["cost"]
+        == found["cost"]
+    )
     assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
-    assert "vehicles" in cli("check", INPUTS / "fleet-limit.vrp", "--vehicles", 1, "x.sol", code=2, cwd=tmp_path).stderr
-    assert "not a customer" in cli("check", INPUTS / "plain.vrp", "x.sol", code=1, cwd=tmp_path).stdout
+    assert (
+        "vehicles"
+        in cli(
+            "check", INPUTS / "fleet-limit.vrp", "--vehicles", 1, "x.sol", code=2, cwd=tmp_path
+        ).stderr
+    )
+    assert (
+        "not a customer" in cli("check", INPUTS / "plain.vrp", "x.sol", code=1, cwd=tmp_path).stdout
+    )
     assert "overwrite" in cli("solve", path, "--out", path, code=2, cwd=tmp_path).stderr
-    assert "no feasible" in cli("solve", INPUTS / "fleet-limit.vrp", "--solver", "savings", code=1).stderr
+    assert (
+        "no feasible"
+        in cli("solve", INPUTS / "fleet-limit.vrp", "--solver", "savings", code=1).stderr
+    )
     assert "no such results" in cli("table", "summary", code=2, cwd=tmp_path).stderr
     assert "population=25" in cli("solvers").stdout
 
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"numpy", "ray"}), (["solve", str(INPUTS / "plain.vrp"), "--solver", "learned-savings"], {"ray", "torch"})],
+    [
+        (["--help"], {"numpy", "ray"}),
+        (["solve", str(INPUTS / "plain.vrp"), "--solver", "learned-savings"], {"ray", "torch"}),
+    ],
 )
 def test_commands_import_only_what_they_need(arguments, unwanted):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "harness", *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "harness", *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & unwanted
 
 

@@ -34,7 +34,19 @@ class Lab:
 
     def command(self, runs, workers, pause=0.02):
         solver = f"my.py:solve:pause={pause}"
-        return ["run", "--instances", INPUTS / "plain.vrp", "--solver", solver, "--seeds", runs, "--time", 30, "--workers", workers]
+        return [
+            "run",
+            "--instances",
+            INPUTS / "plain.vrp",
+            "--solver",
+            solver,
+            "--seeds",
+            runs,
+            "--time",
+            30,
+            "--workers",
+            workers,
+        ]
 
     def start(self, arguments, **options):
         return subprocess.Popen(
@@ -46,7 +58,11 @@ class Lab:
         return cli(*arguments, cwd=self.folder, env=self.environment)
 
     def began(self):
-        return list(map(int, (self.folder / "began").read_text().split())) if (self.folder / "began").exists() else []
+        return (
+            list(map(int, (self.folder / "began").read_text().split()))
+            if (self.folder / "began").exists()
+            else []
+        )
 
     def stored(self):
         if not any(self.folder.glob("results/runs/*.parquet")):
@@ -57,13 +73,17 @@ class Lab:
         return total
 
     def stored_raw(self):
-        return harness.query("select count(*) from stored_runs", self.folder / "results").fetchall()[0][0]
+        return harness.query(
+            "select count(*) from stored_runs", self.folder / "results"
+        ).fetchall()[0][0]
 
     def processes(self):
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.cwd() == str(self.folder) or process.environ().get("ROUTELAB_TEST_MARK") == str(self.folder):
+                if process.cwd() == str(self.folder) or process.environ().get(
+                    "ROUTELAB_TEST_MARK"
+                ) == str(self.folder):
                     found.append(process)
         return found
 
@@ -90,7 +110,9 @@ def test_a_driver_killed_at_random_moments_loses_no_reported_run(lab):
         driver = lab.start(command)
         time.sleep(pause)
         driver.kill()
-        reported = max(map(int, re.findall(r"(\d+)/\d+ runs stored", driver.communicate()[1])), default=0)
+        reported = max(
+            map(int, re.findall(r"(\d+)/\d+ runs stored", driver.communicate()[1])), default=0
+        )
         assert lab.stored() >= before + reported
         before = lab.stored()
     assert f"{900 - before} new" in lab.finish(command).stderr
@@ -120,7 +142,10 @@ def test_two_drivers_and_a_reader_share_a_folder(lab):
 
 def test_a_file_that_cannot_be_written_whole_harms_nothing(lab):
     lab.finish(lab.command(3, 1))
-    driver = lab.start(lab.command(30, 1), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
+    driver = lab.start(
+        lab.command(30, 1),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
+    )
     assert re.fullmatch(r"routelab: \S+parquet: File too large\n", driver.communicate()[1])
     assert (driver.returncode, lab.stored()) == (1, 3)
     assert not list(lab.folder.rglob("*.tmp"))

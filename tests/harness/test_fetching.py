@@ -30,11 +30,15 @@ def mirror(tmp_path, monkeypatch):
             pass
 
     def place(url):
-        (path := tmp_path / "www" / urlsplit(url).path[1:]).parent.mkdir(parents=True, exist_ok=True)
+        (path := tmp_path / "www" / urlsplit(url).path[1:]).parent.mkdir(
+            parents=True, exist_ok=True
+        )
         return path
 
     flaky = set()
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path / "www"))
+    server = http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path / "www")
+    )
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("ROUTELAB_MIRROR", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("ROUTELAB_DATA", str(tmp_path / "data"))
@@ -64,7 +68,9 @@ def test_a_set_arrives_despite_an_error_and_a_bad_checksum_keeps_nothing(data, m
 def test_an_error_page_is_not_kept_as_an_instance(mirror, tmp_path):
     for known in catalogue().values():
         if known.set == "M":
-            mirror[0](f"{SETS['M'].instances}{known.instance}.vrp").write_text("<html>Try later</html>")
+            mirror[0](f"{SETS['M'].instances}{known.instance}.vrp").write_text(
+                "<html>Try later</html>"
+            )
     with pytest.raises(OSError, match="not an instance"):
         harness.fetch("M")
     assert not list((tmp_path / "data").rglob("*.vrp"))

@@ -21,7 +21,9 @@ FINGERPRINT = harness.read_instance(INPUTS / "plain.vrp").fingerprint
 
 
 def read(tmp_path, content):
-    (path := tmp_path / "x.vrp").write_bytes(content.encode() if isinstance(content, str) else content)
+    (path := tmp_path / "x.vrp").write_bytes(
+        content.encode() if isinstance(content, str) else content
+    )
     return harness.read_instance(path)
 
 
@@ -40,12 +42,30 @@ def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", [c for c in EXPECTED if c["optimal_cost"]], ids=lambda case: case["file"])
+@pytest.mark.parametrize(
+    "case", [c for c in EXPECTED if c["optimal_cost"]], ids=lambda case: case["file"]
+)
 def test_the_commands_give_each_optimum_with_default_settings(case, tmp_path):
     path, flags, optimum = INPUTS / case["file"], case["flags"].split(), float(case["optimal_cost"])
-    assert json.loads(cli("solve", path, "--json", *flags).stdout)["cost"] == pytest.approx(optimum, abs=1e-6)
-    cli("run", "--instances", path, "--solver", "auto", "--iterations", 200, "--workers", 1, *flags, cwd=tmp_path)
-    assert harness.query("select cost from runs", tmp_path / "results").fetchall() == [(pytest.approx(optimum, abs=1e-6),)]
+    assert json.loads(cli("solve", path, "--json", *flags).stdout)["cost"] == pytest.approx(
+        optimum, abs=1e-6
+    )
+    cli(
+        "run",
+        "--instances",
+        path,
+        "--solver",
+        "auto",
+        "--iterations",
+        200,
+        "--workers",
+        1,
+        *flags,
+        cwd=tmp_path,
+    )
+    assert harness.query("select cost from runs", tmp_path / "results").fetchall() == [
+        (pytest.approx(optimum, abs=1e-6),)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +113,11 @@ def test_mistakes_are_named_with_their_line(old, new, message, tmp_path):
 def test_every_matrix_layout(part, order, tmp_path):
     matrix = random_instance(0, 4, "matrix").matrix / 4
     cells = [(a, b) if order == "ROW" else (b, a) for a in range(5) for b in range(5)]
-    kept = [matrix[i, j] for i, j in cells if ("DIAG" in part if i == j else (i < j) == ("UPPER" in part))]
+    kept = [
+        matrix[i, j]
+        for i, j in cells
+        if ("DIAG" in part if i == j else (i < j) == ("UPPER" in part))
+    ]
     text = f"DIMENSION: 5\nCAPACITY: 2\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {part}_{order}\n"
     text += f"EDGE_WEIGHT_SECTION\n{' '.join(map(str, kept))}\nDEMAND_SECTION\n1 1\n2 1\n3 0\n4 1\n5 0.5\nDEPOT_SECTION\n3\n-1"
     depot_first = [2, 0, 1, 3, 4]
@@ -104,16 +128,44 @@ def test_every_matrix_layout(part, order, tmp_path):
 def test_a_written_instance_reads_back_the_same(kind, tmp_path):
     instance = random_instance(0, 12, kind)
     if convention := {"ceil": "ceil", "unrounded": "exact"}.get(kind):
-        instance = harness.Instance(instance.demands, instance.capacity, coordinates=instance.coordinates, distances=convention)
+        instance = harness.Instance(
+            instance.demands,
+            instance.capacity,
+            coordinates=instance.coordinates,
+            distances=convention,
+        )
     harness.write_instance(tmp_path / "x.vrp", instance)
     again = harness.read_instance(tmp_path / "x.vrp")
     assert (again.fingerprint, again.vehicles) == (instance.fingerprint, instance.vehicles)
 
 
-JUNK = st.sampled_from(["", "\n", " ", "-1", "0", "1e999", "1e11", "nan", ".", ":", "#", "é", "\0", "EOF", "٣", "9" * 30, "VEHICLES 1"])
+JUNK = st.sampled_from(
+    [
+        "",
+        "\n",
+        " ",
+        "-1",
+        "0",
+        "1e999",
+        "1e11",
+        "nan",
+        ".",
+        ":",
+        "#",
+        "é",
+        "\0",
+        "EOF",
+        "٣",
+        "9" * 30,
+        "VEHICLES 1",
+    ]
+)
 
 
-@given(st.sampled_from(["plain.vrp", "upper-row.vrp", "duration-limit.vrp"]), st.lists(st.tuples(st.integers(0, 300), st.integers(0, 12), JUNK), max_size=3))
+@given(
+    st.sampled_from(["plain.vrp", "upper-row.vrp", "duration-limit.vrp"]),
+    st.lists(st.tuples(st.integers(0, 300), st.integers(0, 12), JUNK), max_size=3),
+)
 def test_mangled_instances_are_refused_or_solved(tmp_path_factory, name, edits):
     text = (INPUTS / name).read_text()
     for at, size, junk in edits:
@@ -126,7 +178,11 @@ def test_mangled_instances_are_refused_or_solved(tmp_path_factory, name, edits):
         assert harness.solve(instance, iterations=30).status in ("ok", "infeasible")
 
 
-@given(st.lists(st.one_of(JUNK, st.sampled_from(["Route #1:", "Cost ", " 1 2 3", " 7", "\r\n"])), max_size=9))
+@given(
+    st.lists(
+        st.one_of(JUNK, st.sampled_from(["Route #1:", "Cost ", " 1 2 3", " 7", "\r\n"])), max_size=9
+    )
+)
 def test_mangled_solutions_are_refused_or_judged(tmp_path_factory, pieces):
     (path := tmp_path_factory.mktemp("fuzz") / "x.sol").write_text("".join(pieces))
     try:
@@ -136,8 +192,14 @@ def test_mangled_solutions_are_refused_or_judged(tmp_path_factory, pieces):
 
 
 def test_solutions_as_people_save_them(tmp_path):
-    (path := tmp_path / "x.sol").write_bytes("Résultat\r\nroute 1 : 0 1 2 0\r\nROUTE #2:\t3, 4\r\n\r\ncost: 12.50\r\nTime 3".encode("utf-8-sig"))
-    assert harness.read_solution(path) == type(harness.read_solution(path))([[1, 2], [3, 4]], 12.5, 2)
+    (path := tmp_path / "x.sol").write_bytes(
+        "Résultat\r\nroute 1 : 0 1 2 0\r\nROUTE #2:\t3, 4\r\n\r\ncost: 12.50\r\nTime 3".encode(
+            "utf-8-sig"
+        )
+    )
+    assert harness.read_solution(path) == type(harness.read_solution(path))(
+        [[1, 2], [3, 4]], 12.5, 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -162,15 +224,27 @@ def test_the_verifier_names_each_fault(answer, status, fault):
 
 
 def test_the_verifier_knows_duration_and_fleet():
-    assert "duration" in harness.check(INPUTS / "duration-limit.vrp", [[1, 4], [2], [3], [5, 2 + 4], [7]]).faults[0]
+    assert (
+        "duration"
+        in harness.check(INPUTS / "duration-limit.vrp", [[1, 4], [2], [3], [5, 2 + 4], [7]]).faults[
+            0
+        ]
+    )
     assert "vehicles" in harness.check(INPUTS / "fleet-limit.vrp", [[1], [2], [3, 4]]).faults[0]
 
 
 def test_every_published_solution_checks_out_but_the_three_known_faults(data):
-    faults = {path.stem: harness.check(path.with_suffix(".vrp"), path).faults for path in data.glob("*/*.sol")}
+    faults = {
+        path.stem: harness.check(path.with_suffix(".vrp"), path).faults
+        for path in data.glob("*/*.sol")
+    }
     assert len(faults) > 100
     found = {name: " ".join(texts) for name, texts in faults.items() if texts}
-    expected = {"B-n50-k8": "more than once", "B-n57-k7": "routes cost 1155", "E-n30-k3": "routes cost 537"}
+    expected = {
+        "B-n50-k8": "more than once",
+        "B-n57-k7": "routes cost 1155",
+        "E-n30-k3": "routes cost 537",
+    }
     assert found.keys() == expected.keys()
     assert all(expected[name] in found[name] for name in found)
 
@@ -179,7 +253,10 @@ def test_the_catalogue_goes_by_name_and_data(data, tmp_path):
     assert harness.read_instance(data / "CMT/CMT1.vrp").distances == "exact"
     assert harness.read_instance(data / "E/E-n51-k5.vrp").distances == "round"
     assert harness.read_instance(data / "F/F-n45-k4.vrp").distances == "round"
-    assert harness.read_instance(shutil.copy(data / "CMT/CMT1.vrp", tmp_path / "copy.vrp")).distances == "exact"
+    assert (
+        harness.read_instance(shutil.copy(data / "CMT/CMT1.vrp", tmp_path / "copy.vrp")).distances
+        == "exact"
+    )
     (tmp_path / "CMT1.vrp").write_text((data / "CMT/CMT1.vrp").read_text().replace("160", "161"))
     borrowed = harness.read_instance(tmp_path / "CMT1.vrp")
     assert borrowed.distances == "round"
@@ -187,5 +264,10 @@ def test_the_catalogue_goes_by_name_and_data(data, tmp_path):
 
 
 def test_sources_name_sets_splits_and_single_instances(data):
-    assert [len(load_cases([s])) for s in ("X:panel", "F", "X-n101-k25", f"{data}/X/X-n10?-*")] == [10, 3, 1, 2]
+    assert [len(load_cases([s])) for s in ("X:panel", "F", "X-n101-k25", f"{data}/X/X-n10?-*")] == [
+        10,
+        3,
+        1,
+        2,
+    ]
     assert load_cases(["B-n50-k8"])[0].reference is None  # its solution file is invalid

@@ -13,9 +13,15 @@ ALONE = "[[c] for c in range(1, instance.customers + 1)]"
 
 
 def run(folder, solvers, memory=None, retry_failed=False, **settings):
-    experiment = Experiment(instances=PLAIN, solvers=solvers, folder=folder, **{"time": 0.3} | settings)
-    tally = harness.run(experiment, folder / "results", Cluster(1, memory=memory), retry_failed=retry_failed)
-    found = harness.Table.of(harness.query("from runs order by finished", folder / "results")).to_dicts()
+    experiment = Experiment(
+        instances=PLAIN, solvers=solvers, folder=folder, **{"time": 0.3} | settings
+    )
+    tally = harness.run(
+        experiment, folder / "results", Cluster(1, memory=memory), retry_failed=retry_failed
+    )
+    found = harness.Table.of(
+        harness.query("from runs order by finished", folder / "results")
+    ).to_dicts()
     return tally, {row["solver"].removeprefix("my.py:"): row for row in found}
 
 
@@ -133,9 +139,16 @@ def test_scorers_choosers_and_criteria_plug_in(tmp_path):
             return -children.cost
         def short(instance, pairs, seed): return [1]
     """)  # fmt: skip
-    words = {"sublists:scorer=my.py:score": "scored", "hgs-gnn:chooser=my.py:choose": "chosen", "hgs-exhaustive:criterion=my.py:judge": "judged"}
+    words = {
+        "sublists:scorer=my.py:score": "scored",
+        "hgs-gnn:chooser=my.py:choose": "chosen",
+        "hgs-exhaustive:criterion=my.py:judge": "judged",
+    }
     _, rows = run(tmp_path, [*words, "sublists:scorer=my.py:short"], time=None, iterations=20)
-    assert all(rows[spec]["status"] == "ok" and word in rows[spec]["output"] for spec, word in words.items())
+    assert all(
+        rows[spec]["status"] == "ok" and word in rows[spec]["output"]
+        for spec, word in words.items()
+    )
     assert "the scorer gave shape" in rows["sublists:scorer=my.py:short"]["error"]
 
 
@@ -157,10 +170,29 @@ def test_programs_write_or_print_solutions_and_their_whole_tree_is_stopped(tmp_p
             time.sleep(100)
         sys.exit(mode == "crash")
     """)  # fmt: skip
-    command = [sys.executable, "program.py", "{mode}", "{instance}", "{solution}", "$(touch x); {seed} {time}"]
-    entry = {"name": "it", "command": command, "grid": {"mode": ["file", "stream", "silent", "crash"]}}
-    rows = {spec.removeprefix("it:mode="): row for spec, row in run(tmp_path, [entry], time=1.5)[1].items()}
-    assert {mode: row["status"] for mode, row in rows.items()} == {"file": "ok", "stream": "ok", "silent": "timeout", "crash": "error"}
+    command = [
+        sys.executable,
+        "program.py",
+        "{mode}",
+        "{instance}",
+        "{solution}",
+        "$(touch x); {seed} {time}",
+    ]
+    entry = {
+        "name": "it",
+        "command": command,
+        "grid": {"mode": ["file", "stream", "silent", "crash"]},
+    }
+    rows = {
+        spec.removeprefix("it:mode="): row
+        for spec, row in run(tmp_path, [entry], time=1.5)[1].items()
+    }
+    assert {mode: row["status"] for mode, row in rows.items()} == {
+        "file": "ok",
+        "stream": "ok",
+        "silent": "timeout",
+        "crash": "error",
+    }
     assert rows["file"]["output"] == "$(touch x); 1 1.5\n"
     assert len(rows["stream"]["routes"]) == 4
     assert rows["stream"]["cpu_seconds"] > 0.2

@@ -24,10 +24,16 @@ def page(tmp_path_factory):
 
 def test_the_report_stands_alone_and_leads_with_the_verdict(page):
     text = page.read_text()
-    assert text.index("=1+1 has the lowest mean gap, 1.550%") < text.index("significantly ahead") < text.index("<table")
+    assert (
+        text.index("=1+1 has the lowest mean gap, 1.550%")
+        < text.index("significantly ahead")
+        < text.index("<table")
+    )
     assert not re.search(r"""(src|href)=["'](?!data:|#)""", text)
     assert text.count("<script>") == 1
-    assert {path.name for path in page.parent.glob("figures/profile-1.*")} == {f"profile-1.{x}" for x in ("pdf", "svg", "png")}
+    assert {path.name for path in page.parent.glob("figures/profile-1.*")} == {
+        f"profile-1.{x}" for x in ("pdf", "svg", "png")
+    }
 
 
 @pytest.mark.slow
@@ -43,6 +49,19 @@ def test_in_a_browser_images_load_names_are_text_and_tables_sort(page):
     }</script>"""
     (copy := page.with_name("probed.html")).write_text(page.read_text() + probe)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
-    command = [chromium, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={page.parent / 'profile'}"]
-    dom = subprocess.run([*command, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", copy.as_uri()], capture_output=True, text=True, timeout=120).stdout
-    assert html.unescape(re.search("<title>(.*)</title>", dom)[1]).split("~") == [*NASTY[-2::-1], "3"]
+    command = [
+        chromium,
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={page.parent / 'profile'}",
+    ]
+    dom = subprocess.run(
+        [*command, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", copy.as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    ).stdout
+    assert html.unescape(re.search("<title>(.*)</title>", dom)[1]).split("~") == [
+        *NASTY[-2::-1],
+        "3",
+    ]

@@ -64,7 +64,9 @@ def test_a_crash_between_merging_and_deleting_doubles_nothing(tmp_path, monkeypa
     assert (len(files(tmp_path)), count(tmp_path)) == (1, 16)
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-20], lambda data: data[:60] + b"?" + data[61:], lambda data: b""])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-20], lambda data: data[:60] + b"?" + data[61:], lambda data: b""]
+)
 def test_a_damaged_file_is_named_and_its_runs_can_be_redone(damage, tmp_path):
     experiment = Experiment(instances="generated:customers=10,count=3", solvers="savings")
     harness.run(experiment, tmp_path, Cluster(1))
@@ -78,7 +80,10 @@ def test_a_damaged_file_is_named_and_its_runs_can_be_redone(damage, tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path):
     (file,) = files(store(tmp_path, [row("a", "p", 1010)]))
-    pq.write_table(pq.read_table(file).replace_schema_metadata({"routelab_format": "2"}), file.with_name("x.parquet"))
+    pq.write_table(
+        pq.read_table(file).replace_schema_metadata({"routelab_format": "2"}),
+        file.with_name("x.parquet"),
+    )
     with pytest.raises(InputError, match="format 2 is newer"):
         count(tmp_path)
 
@@ -86,8 +91,15 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_results_and_models_of_format_1_still_open(tmp_path):
     """tests/formats/1 was written by the first release, and is never regenerated."""
     folder = shutil.copytree(ROOT / "tests/formats/1", tmp_path / "1")
-    assert [(r["solver"], r["runs"]) for r in harness.table("summary", folder).to_dicts()] == [("hgs", 2), ("savings", 2)]
+    assert [(r["solver"], r["runs"]) for r in harness.table("summary", folder).to_dicts()] == [
+        ("hgs", 2),
+        ("savings", 2),
+    ]
     for view in ("traces", "sublists", "edge_labels", "cut_labels"):
         assert harness.query(f"from {view} limit 1", folder).fetchall()
     for solver, model in (("sublists", "mlp"), ("learned-savings", "edges"), ("hgs-gnn", "cuts")):
-        assert harness.solve(ROOT / "tests/inputs/plain.vrp", f"{solver}:model={folder}/{model}.safetensors", iterations=5).feasible
+        assert harness.solve(
+            ROOT / "tests/inputs/plain.vrp",
+            f"{solver}:model={folder}/{model}.safetensors",
+            iterations=5,
+        ).feasible

@@ -10,30 +10,73 @@ import harness
 from harness.results.tables import table_names
 from tests.harness.made_up import row, store
 
-NASTY = ["=1+1", "<script>alert(1)</script>", "o'brien \"x\"", "50%_a&b|c$d$", "\\input{x}", "_under\x1b[31m"]
+NASTY = [
+    "=1+1",
+    "<script>alert(1)</script>",
+    'o\'brien "x"',
+    "50%_a&b|c$d$",
+    "\\input{x}",
+    "_under\x1b[31m",
+]
 
 
 def table(name, folder, *key):
-    return {tuple(r[k] for k in key) if len(key) > 1 else r[key[0]]: r for r in harness.table(name, folder).to_dicts()}
+    return {
+        tuple(r[k] for k in key) if len(key) > 1 else r[key[0]]: r
+        for r in harness.table(name, folder).to_dicts()
+    }
 
 
 def test_the_summary_averages_instance_means_with_a_t_interval(tmp_path):
-    store(tmp_path, [row("a", "p", 1010), row("a", "p", 1030, 2), row("a", "q", 1000), row("a", "q", 1020, 2), row("a", "r", 1060), row("a", "r", 1060, 2)])
+    store(
+        tmp_path,
+        [
+            row("a", "p", 1010),
+            row("a", "p", 1030, 2),
+            row("a", "q", 1000),
+            row("a", "q", 1020, 2),
+            row("a", "r", 1060),
+            row("a", "r", 1060, 2),
+        ],
+    )
     found = table("summary", tmp_path, "solver")["a"]
-    assert (found["instances"], found["runs"], found["mean_gap"], found["best_gap"]) == (3, 6, 3.0, 2.333)
+    assert (found["instances"], found["runs"], found["mean_gap"], found["best_gap"]) == (
+        3,
+        6,
+        3.0,
+        2.333,
+    )
     assert found["ci95"] == pytest.approx(4.3027 * statistics.stdev([2, 1, 6]) / 3**0.5, abs=1e-3)
-    assert table("instances", tmp_path, "instance")["p"] | {"a_mean": 1020, "a_best": 1010, "a_gap": 2} == table("instances", tmp_path, "instance")["p"]
-    assert table("sizes", tmp_path, "size")["100-199"]["mean_gap"] == table("route-lengths", tmp_path, "length")["5-10"]["mean_gap"] == 3
+    assert (
+        table("instances", tmp_path, "instance")["p"] | {"a_mean": 1020, "a_best": 1010, "a_gap": 2}
+        == table("instances", tmp_path, "instance")["p"]
+    )
+    assert (
+        table("sizes", tmp_path, "size")["100-199"]["mean_gap"]
+        == table("route-lengths", tmp_path, "length")["5-10"]["mean_gap"]
+        == 3
+    )
 
 
 def test_failing_skipping_or_overrunning_never_helps(tmp_path):
     honest = [row("honest", "easy", 1010), row("honest", "hard", 1500)]
     failing = [row("failing", "easy", 1000), row("failing", "hard", None, cpu=None)]
-    late = [row("late", name, 1000, trace=[(1, 1600), (30, 1000)], status="timeout", cost_in_time=1600.0) for name in ("easy", "hard")]
+    late = [
+        row(
+            "late", name, 1000, trace=[(1, 1600), (30, 1000)], status="timeout", cost_in_time=1600.0
+        )
+        for name in ("easy", "hard")
+    ]
     store(tmp_path, honest + failing + late)
-    assert {name: r["mean_gap"] for name, r in table("summary", tmp_path, "solver").items()} == {"honest": 25.5, "failing": 50, "late": 60}
+    assert {name: r["mean_gap"] for name, r in table("summary", tmp_path, "solver").items()} == {
+        "honest": 25.5,
+        "failing": 50,
+        "late": 60,
+    }
     assert table("convergence", tmp_path, "solver")["late"]["100%"] == 60
-    assert table("time-to-target", tmp_path, "solver", "target_gap")["late", 5]["percent_reached"] == 0
+    assert (
+        table("time-to-target", tmp_path, "solver", "target_gap")["late", 5]["percent_reached"] == 0
+    )
     assert len(harness.table("failures", tmp_path).rows) == 3
 
     store(tmp_path, [row("skipping", "easy", 1020)])
@@ -43,13 +86,18 @@ def test_failing_skipping_or_overrunning_never_helps(tmp_path):
 
 
 def test_limits_versions_cpus_and_missing_seeds_are_never_mixed(tmp_path):
-    store(tmp_path, [row("a", "p", 1010), row("a", "p", 1020, budget="20s"), row("a", "p", 1030, version="v2")])
+    store(
+        tmp_path,
+        [row("a", "p", 1010), row("a", "p", 1020, budget="20s"), row("a", "p", 1030, version="v2")],
+    )
     other = store(tmp_path / "other", [row("a", "p", 1040, cpu="faster")])
     summary = harness.table("summary", [tmp_path, other]).to_dicts()
     assert [(r["solver"], r["limit"], r["mean_gap"]) for r in summary] == [
         ("a #v1 on cpu", "10s", 1), ("a #v1 on cpu", "20s", 2), ("a #v2 on cpu", "10s", 3), ("a #v1 on faster", "10s", 4),
     ]  # fmt: skip
-    uneven = store(tmp_path / "uneven", [row("a", "p", 1010), row("a", "p", 1010, 2), row("a", "q", 1010)])
+    uneven = store(
+        tmp_path / "uneven", [row("a", "p", 1010), row("a", "p", 1010, 2), row("a", "q", 1010)]
+    )
     assert len(harness.table("summary", uneven).rows) == 2
 
 
@@ -59,60 +107,117 @@ def test_wilcoxon_and_holm_against_enumeration(tmp_path):
         "b": [1001, 1002, 1003, 1004, 1005, 1006, 1007, 1000],
         "c": [1011, 1023, 1035, 990, 1047, 1059, 1071, 1083],
     }
-    store(tmp_path, [row(name, f"i{k}", cost) for name in costs for k, cost in enumerate(costs[name])])
+    store(
+        tmp_path, [row(name, f"i{k}", cost) for name in costs for k, cost in enumerate(costs[name])]
+    )
 
     def exact_p(x, y):
-        differences = sorted((u - v for u, v in zip(costs[x], costs[y], strict=True) if u != v), key=abs)
+        differences = sorted(
+            (u - v for u, v in zip(costs[x], costs[y], strict=True) if u != v), key=abs
+        )
         ranks = range(1, len(differences) + 1)
         observed = sum(r if d > 0 else -r for r, d in zip(ranks, differences, strict=True))
         signs = list(itertools.product((-1, 1), repeat=len(ranks)))
-        return sum(abs(sum(map(int.__mul__, s, ranks))) >= abs(observed) for s in signs) / len(signs)
+        return sum(abs(sum(map(int.__mul__, s, ranks))) >= abs(observed) for s in signs) / len(
+            signs
+        )
 
     found, floor = table("pairs", tmp_path, "solver", "against"), 0
     assert [found["a", "b"][k] for k in ("wins", "ties", "losses")] == [7, 1, 0]
     for rank, pair in enumerate(sorted(found, key=lambda pair: exact_p(*pair))):
         floor = max(floor, (3 - rank) * exact_p(*pair))
-        assert (found[pair]["p"], found[pair]["p_holm"]) == pytest.approx((exact_p(*pair), floor), rel=5e-3)
+        assert (found[pair]["p"], found[pair]["p_holm"]) == pytest.approx(
+            (exact_p(*pair), floor), rel=5e-3
+        )
 
 
 @pytest.fixture
 def traced(tmp_path):
     quick = [(0.5, 1200), (1, 1050), (2.5, 1020), (5, 1000)]
-    return store(tmp_path, [row("quick", "p", 1000, trace=quick), row("slow", "p", 1020, trace=[(4, 1080), (8, 1020)])])
+    return store(
+        tmp_path,
+        [
+            row("quick", "p", 1000, trace=quick),
+            row("slow", "p", 1020, trace=[(4, 1080), (8, 1020)]),
+        ],
+    )
 
 
 def test_the_primal_integral_by_hand(traced):
-    areas = {"quick": 1100 * 1 + 1050 * 1.5 + 1020 * 2.5 + 1000 * 5, "slow": 1100 * 4 + 1080 * 4 + 1020 * 2}
-    found = {name: r["primal_integral"] for name, r in table("primal-integral", traced, "solver").items()}
-    assert found == pytest.approx({name: 100 * (area / (10 * 1000) - 1) for name, area in areas.items()})
+    areas = {
+        "quick": 1100 * 1 + 1050 * 1.5 + 1020 * 2.5 + 1000 * 5,
+        "slow": 1100 * 4 + 1080 * 4 + 1020 * 2,
+    }
+    found = {
+        name: r["primal_integral"] for name, r in table("primal-integral", traced, "solver").items()
+    }
+    assert found == pytest.approx(
+        {name: 100 * (area / (10 * 1000) - 1) for name, area in areas.items()}
+    )
 
 
 def test_tables_over_time_by_hand(traced):
-    assert list(table("convergence", traced, "solver")["quick"].values())[1:] == [100, 100, 20, 5, 5, 5, 2, 0, 0, 0]
+    assert list(table("convergence", traced, "solver")["quick"].values())[1:] == [
+        100,
+        100,
+        20,
+        5,
+        5,
+        5,
+        2,
+        0,
+        0,
+        0,
+    ]
     times = table("time-to-target", traced, "solver", "target_gap")
-    assert [times["quick", 2]["expected_seconds"], times["slow", 2]["expected_seconds"], times["slow", 1]["expected_seconds"]] == [2.5, 8, None]
-    assert {name: r["times_faster"] for name, r in table("speedup", traced, "solver").items()} == {"quick": 4, "slow": None}
-    assert table("effort", traced, "solver", "axis", "at")["quick", "iteration", 30]["mean_gap"] == 2
-    assert [(r["reached"], r["iterations"]) for r in table("optimum", traced, "solver").values()] == [(1, 50), (0, None)]
+    assert [
+        times["quick", 2]["expected_seconds"],
+        times["slow", 2]["expected_seconds"],
+        times["slow", 1]["expected_seconds"],
+    ] == [2.5, 8, None]
+    assert {name: r["times_faster"] for name, r in table("speedup", traced, "solver").items()} == {
+        "quick": 4,
+        "slow": None,
+    }
+    assert (
+        table("effort", traced, "solver", "axis", "at")["quick", "iteration", 30]["mean_gap"] == 2
+    )
+    assert [
+        (r["reached"], r["iterations"]) for r in table("optimum", traced, "solver").values()
+    ] == [(1, 50), (0, None)]
 
 
 def test_every_table_renders_in_every_format(traced):
     for name in table_names():
         built = harness.table(name, traced)
-        assert len(json.loads(harness.render(built, "json"))) == len(built.rows) == built.to_arrow().num_rows
+        assert (
+            len(json.loads(harness.render(built, "json")))
+            == len(built.rows)
+            == built.to_arrow().num_rows
+        )
         for form in ("table", "csv", "markdown", "latex"):
             assert len(harness.render(built, form).splitlines()) > len(built.rows)
 
 
 def test_names_stay_text_and_the_best_is_bold(tmp_path):
-    folder = store(tmp_path / "it's [a]=1", [row(name, name, 1010 + k, instance_id="x") for k, name in enumerate(NASTY)])
+    folder = store(
+        tmp_path / "it's [a]=1",
+        [row(name, name, 1010 + k, instance_id="x") for k, name in enumerate(NASTY)],
+    )
     summary = harness.table("summary", folder)
     assert [r["solver"] for r in json.loads(harness.render(summary, "json"))] == NASTY
-    assert [line[0] for line in csv.reader(io.StringIO(harness.render(summary, "csv")))][1:3] == ["'=1+1", NASTY[1]]
+    assert [line[0] for line in csv.reader(io.StringIO(harness.render(summary, "csv")))][1:3] == [
+        "'=1+1",
+        NASTY[1],
+    ]
     latex = harness.render(summary, "latex")
     assert r"50\%\_a\&b\textbar{}c\$d\$" in latex
     assert r"\textbackslash{}input\{x\}" in latex
-    assert (latex.count(r"\textbf{1.0}"), latex.count(r"\textbf"), latex.count(r"\toprule")) == (2, 2, 1)
+    assert (latex.count(r"\textbf{1.0}"), latex.count(r"\textbf"), latex.count(r"\toprule")) == (
+        2,
+        2,
+        1,
+    )
     assert "<script>" not in harness.render(summary, "markdown")
     assert "\x1b" not in harness.render(summary)
     assert "=1+1_gap" in harness.table("instances", folder).columns

@@ -33,7 +33,9 @@ def test_the_ten_features_by_hand():
 def test_graph_features_ignore_scale_and_rotation():
     instance = random_instance(0, 50, "exact")
     turn = 1000 * np.array([[math.cos(1), math.sin(1)], [-math.sin(1), math.cos(1)]])
-    moved = Instance(instance.demands * 7, instance.capacity * 7, coordinates=instance.coordinates @ turn)
+    moved = Instance(
+        instance.demands * 7, instance.capacity * 7, coordinates=instance.coordinates @ turn
+    )
     assert edge_graph(moved).features == pytest.approx(edge_graph(instance).features, abs=1e-4)
 
 

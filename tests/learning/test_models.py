@@ -20,7 +20,11 @@ def test_shipped_models_say_how_they_were_made_and_saw_no_reporting_instance(kin
     model = shipped_model(kind)
     assert model.note.startswith("routelab train")
     assert model.trained_on
-    assert all(known.split == "train" for known in catalogue().values() if known.fingerprint in model.trained_on)
+    assert all(
+        known.split == "train"
+        for known in catalogue().values()
+        if known.fingerprint in model.trained_on
+    )
 
 
 def test_damaged_mismatched_and_newer_models_are_refused(monkeypatch):
@@ -43,17 +47,23 @@ def test_damaged_mismatched_and_newer_models_are_refused(monkeypatch):
 def test_cut_labels_do_not_depend_on_which_others_are_made():
     instance = random_instance(0, 25)
     early, late = label_search(instance, 1, [1, 40], cost_times_diversity, None)
-    assert np.array_equal(late.cut_scores, label_search(instance, 1, [40], cost_times_diversity, None)[0].cut_scores)
+    assert np.array_equal(
+        late.cut_scores, label_search(instance, 1, [40], cost_times_diversity, None)[0].cut_scores
+    )
     for node, score in enumerate(early.node_scores()):
         assert score == early.cut_scores[(early.cuts == node).any(axis=1)].max()
-    assert np.array_equal(parents_graph(early.first, early.second, None).neighbours, early.parents.neighbours)
+    assert np.array_equal(
+        parents_graph(early.first, early.second, None).neighbours, early.parents.neighbours
+    )
     assert judge(flat_scores, [early]) == pytest.approx((0, early.cut_scores.mean()))
     assert judge(lambda _: early.node_scores(), [early])[0] == pytest.approx(1)
     assert len(label_search(instance, 1, [1], cost_times_diversity, 17)[0].cuts) == 17
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "shape", "degree"), [("CutNetwork", (15,), 4), ("EdgeNetwork", (12, 18), 12)])
+@pytest.mark.parametrize(
+    ("name", "shape", "degree"), [("CutNetwork", (15,), 4), ("EdgeNetwork", (12, 18), 12)]
+)
 def test_networks_learn_from_neighbours_and_export_faithfully(name, shape, degree):
     needs("torch_geometric")
     import torch
@@ -61,14 +71,23 @@ def test_networks_learn_from_neighbours_and_export_faithfully(name, shape, degre
     from learning import networks
 
     def sample(n):
-        features, neighbours = rng.random((n, *shape), np.float32), rng.integers(n, size=(n, degree))
+        features, neighbours = (
+            rng.random((n, *shape), np.float32),
+            rng.integers(n, size=(n, degree)),
+        )
         features[..., 0] = (rng.random(n) > 0.5).reshape(n, *[1] * (len(shape) - 1))
         mark = features[..., 0].reshape(n, -1)[:, 0]
-        return networks.Sample(features, neighbours, mark[neighbours if len(shape) > 1 else neighbours[:, 2]])
+        return networks.Sample(
+            features, neighbours, mark[neighbours if len(shape) > 1 else neighbours[:, 2]]
+        )
 
     rng = np.random.default_rng(0)
     samples, unseen = [sample(20 + k) for k in range(24)], sample(77)
     network = networks.fit(getattr(networks, name), samples, 25, 1, 3)
-    exported = Network(Model("any", networks.export(network, samples[0])), shape, degree)(*unseen[:2])
-    assert exported == pytest.approx(network(*map(torch.tensor, unseen[:2])).detach().numpy(), abs=1e-3)
+    exported = Network(Model("any", networks.export(network, samples[0])), shape, degree)(
+        *unseen[:2]
+    )
+    assert exported == pytest.approx(
+        network(*map(torch.tensor, unseen[:2])).detach().numpy(), abs=1e-3
+    )
     assert np.corrcoef(exported.ravel(), unseen.target.ravel())[0, 1] > 0.9

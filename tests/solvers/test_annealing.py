@@ -36,7 +36,10 @@ def test_the_books_match_the_routes_after_every_few_steps(kind):
 @pytest.mark.parametrize("seed", range(14))
 def test_sisr_and_auto_find_the_optimum_of_tiny_instances(seed):
     instance = random_instance(seed, 1 + seed % 6)
-    for routes in (sisr(instance, Run(1, None, 100), AnnealingParams()), auto(instance, Run(1, None, 300), AutoParams())):
+    for routes in (
+        sisr(instance, Run(1, None, 100), AnnealingParams()),
+        auto(instance, Run(1, None, 300), AutoParams()),
+    ):
         assert is_feasible(instance, routes)
         assert cost(instance, routes) == pytest.approx(optimum(instance))
 
@@ -55,7 +58,10 @@ def test_a_start_with_too_many_routes_is_brought_within_the_fleet():
     assert is_feasible(instance, sisr(instance, run, AnnealingParams()))
 
 
-@pytest.mark.parametrize("params", [{}, {"seeding": 0}, {"seeding": 1, "polish": 0}, {"exchange": 0}, {"seeding": 0, "polish": 1}])
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"seeding": 0}, {"seeding": 1, "polish": 0}, {"exchange": 0}, {"seeding": 0, "polish": 1}],
+)
 def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
     instance = random_instance(0, 50)
     one, two = (Run(3, None, 400, workers=workers) for workers in (1, 2))
@@ -65,19 +71,25 @@ def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
     assert one.trace[-1].cost == pytest.approx(cost(instance, routes))
 
 
-@pytest.mark.parametrize(("n", "kind"), [(40, "fleet"), (40, "matrix"), (900, "round"), (900, "fleet")])
+@pytest.mark.parametrize(
+    ("n", "kind"), [(40, "fleet"), (40, "matrix"), (900, "round"), (900, "fleet")]
+)
 def test_work_shared_between_processes_comes_back_feasible(n, kind):
     def apart(function, items):
         """Copies everything, as Ray does, and gives the clock back as if it ran at once."""
         calls.append(function)
         began = run.elapsed()
-        results = [pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(item))) for item in items]
+        results = [
+            pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(item))) for item in items
+        ]
         run.started += (run.elapsed() - began) / 2
         return results
 
     instance, calls = random_instance(0, n, kind), []
     auto(random_instance(0, 12), Run(1, None, 200), AutoParams())
-    routes = auto(instance, run := Run(1, 0.3 if n > 100 else 0.8, map=apart, workers=2), AutoParams())
+    routes = auto(
+        instance, run := Run(1, 0.3 if n > 100 else 0.8, map=apart, workers=2), AutoParams()
+    )
     assert calls
     assert is_feasible(instance, routes)
     assert cost(instance, routes) <= cost(instance, savings(instance, Run()))

@@ -38,11 +38,15 @@ def genes_of(tour):
 
 
 def edges(genes):
-    return {frozenset(pair) for route in routes_of(genes) for pair in itertools.pairwise([0, *route, 0])}
+    return {
+        frozenset(pair) for route in routes_of(genes) for pair in itertools.pairwise([0, *route, 0])
+    }
 
 
 def evolved(seed, n=40, iterations=150, **params):
-    search = GeneticSearch(random_instance(seed, n), Run(seed, None, iterations), GeneticParams(**params))
+    search = GeneticSearch(
+        random_instance(seed, n), Run(seed, None, iterations), GeneticParams(**params)
+    )
     search.populate()
     search.evolve(order_mating(random_cut))
     return search
@@ -59,13 +63,22 @@ def test_order_crossover_matches_its_definition_for_every_cut():
 
 @pytest.mark.parametrize("seed", range(40))
 def test_split_is_optimal_over_all_ways_to_cut(seed):
-    base, rng = random_instance(seed, 9, "duration" if seed % 2 else "exact"), np.random.default_rng(seed)
+    base, rng = (
+        random_instance(seed, 9, "duration" if seed % 2 else "exact"),
+        np.random.default_rng(seed),
+    )
     fleet = math.ceil(base.demands.sum() / base.capacity) if seed % 4 > 1 else None
     instance = base.take(np.arange(10), fleet)
     # Bellman's form leaves out routes far over a limit, which only high prices rule out anyway.
     prices = Penalties(1e3, 1e3) if seed % 2 else Penalties(float(rng.uniform(0.05, 5)), 1.0)
-    tour, search, orphan = (rng.permutation(9) + 1).tolist(), make_search(instance, nearest(instance, 5)), no_parent(9)
-    load_child(search, make_splitter(9, search.limits.vehicles), genes_of(tour), orphan, orphan, prices)
+    tour, search, orphan = (
+        (rng.permutation(9) + 1).tolist(),
+        make_search(instance, nearest(instance, 5)),
+        no_parent(9),
+    )
+    load_child(
+        search, make_splitter(9, search.limits.vehicles), genes_of(tour), orphan, orphan, prices
+    )
     export(search, genes := no_parent(9))
     ways = [
         [tour[a:b] for a, b in itertools.pairwise([0, *cuts, 9])]
@@ -76,7 +89,9 @@ def test_split_is_optimal_over_all_ways_to_cut(seed):
     found = routes_of(genes)
     assert sorted(found) in map(sorted, ways)
     if not (seed % 2 and fleet) or is_feasible(instance, best):
-        assert penalised(instance, found, prices) == pytest.approx(penalised(instance, best, prices))
+        assert penalised(instance, found, prices) == pytest.approx(
+            penalised(instance, best, prices)
+        )
 
 
 @pytest.mark.parametrize("seed", [0, 3, 4])
@@ -97,10 +112,14 @@ def test_fitness_is_cost_rank_plus_weighted_diversity_rank(seed):
         assert all(((members["excess_load"] + members["excess_time"])[group] > 0) == which)
         for a, b in itertools.combinations(group, 2):
             assert population.broken[a, b] in (broken(a, b), broken(b, a))
-        diversity = [sum(sorted(population.broken[a, b] for b in group if b != a)[:3]) for a in group]
+        diversity = [
+            sum(sorted(population.broken[a, b] for b in group if b != a)[:3]) for a in group
+        ]
         ranks = np.argsort(np.argsort(np.negative(diversity), kind="stable"))
         if size > 2:
-            assert members["fitness"][group] == pytest.approx((np.arange(size) + (1 - 2 / size) * ranks) / (size - 1))
+            assert members["fitness"][group] == pytest.approx(
+                (np.arange(size) + (1 - 2 / size) * ranks) / (size - 1)
+            )
 
 
 def test_penalties_rise_when_few_children_are_feasible_and_fall_when_many_are():
@@ -120,7 +139,9 @@ def test_hgs_finds_the_optimum_of_tiny_instances(seed):
 
 def test_a_matrix_and_computed_distances_give_the_same_search():
     table, computed = (random_instance(1, 80, kind) for kind in ("round", "computed"))
-    assert hgs(table, Run(1, None, 200), GeneticParams()) == hgs(computed, Run(1, None, 200), GeneticParams())
+    assert hgs(table, Run(1, None, 200), GeneticParams()) == hgs(
+        computed, Run(1, None, 200), GeneticParams()
+    )
 
 
 def test_hgs_restarts_and_stops_for_lack_of_improvement():
@@ -133,7 +154,9 @@ def test_hgs_restarts_and_stops_for_lack_of_improvement():
 def test_a_warm_start_is_never_lost_even_without_time():
     instance = random_instance(0, 80)
     good = hgs(instance, Run(1, None, 500), GeneticParams())
-    assert cost(instance, hgs(instance, Run(2, 1e-9, initial=good), GeneticParams())) <= cost(instance, good)
+    assert cost(instance, hgs(instance, Run(2, 1e-9, initial=good), GeneticParams())) <= cost(
+        instance, good
+    )
     assert is_feasible(instance, hgs(instance, Run(2, 1e-9), GeneticParams()))
 
 
@@ -156,7 +179,9 @@ def test_route_exchange_starts_with_whole_routes_of_the_second_parent(count):
 
 
 def test_the_paper_criterion_by_hand():
-    children = Children(np.array([10.0, 12, 20]), np.array([0.1, 0.5, 0.9]), np.array([0, 0.2, 0.3]), 0.5)
+    children = Children(
+        np.array([10.0, 12, 20]), np.array([0.1, 0.5, 0.9]), np.array([0, 0.2, 0.3]), 0.5
+    )
     assert cost_times_diversity(children) == pytest.approx([0.1, 0.4, 0])
     assert biased_fitness(children).argmax() == 1  # the cheapest is a clone
 
@@ -181,7 +206,9 @@ def test_evaluating_identical_children_once_picks_what_the_plain_loop_picks(seed
         export(search.local, search.child)
         routes, apart = routes_of(search.child), []
         for member in members:
-            around = {c: ([0, *r][k], [*r, 0][k + 1]) for r in routes_of(member) for k, c in enumerate(r)}
+            around = {
+                c: ([0, *r][k], [*r, 0][k + 1]) for r in routes_of(member) for k, c in enumerate(r)
+            }
             lost = sum([*r, 0][k + 1] not in around[c] for r in routes for k, c in enumerate(r))
             apart.append((lost + sum(0 not in around[r[0]] for r in routes)) / 18)
         plain.append((penalised(search.instance, routes, prices), np.mean(apart), min(apart)))
@@ -193,7 +220,12 @@ def test_evaluating_identical_children_once_picks_what_the_plain_loop_picks(seed
 def test_the_exhaustive_search_does_not_depend_on_workers_or_chunks(monkeypatch):
     def trajectory(workers):
         run = Run(1, None, 6, workers=workers)
-        routes = hgs_exhaustive(random_instance(0, 45), run, ExhaustiveParams(population=3, elite=1), cost_times_diversity)
+        routes = hgs_exhaustive(
+            random_instance(0, 45),
+            run,
+            ExhaustiveParams(population=3, elite=1),
+            cost_times_diversity,
+        )
         return routes, run.local_searches, [point[1:] for point in run.trace]
 
     alone = trajectory(1)
@@ -206,9 +238,14 @@ def test_cut_features_describe_the_parents():
     search = evolved(0)
     first, second = search.population.groups[0, :2]
     a, b = search.population.genes[[first, second]]
-    features, tour = dict(zip(FEATURES, describe(search, first, second).features.T, strict=True)), a[TOUR, :-1]
+    features, tour = (
+        dict(zip(FEATURES, describe(search, first, second).features.T, strict=True)),
+        a[TOUR, :-1],
+    )
     assert tour[features["starts_route"] == 1].tolist() == [route[0] for route in routes_of(a)]
-    leaving = [frozenset(pair) for route in routes_of(a) for pair in itertools.pairwise([*route, 0])]
+    leaving = [
+        frozenset(pair) for route in routes_of(a) for pair in itertools.pairwise([*route, 0])
+    ]
     assert features["edge_out_shared"].tolist() == [edge in edges(b) for edge in leaving]
 
 
@@ -217,7 +254,9 @@ def test_the_top_two_nodes_are_the_ends_of_the_stretch(monkeypatch):
     monkeypatch.setattr(GeneticSearch, "cross", lambda *a: (cuts.append(a[3:]), cross(*a)))
     scores = np.zeros(30)
     scores[[21, 4]] = 9, 8
-    hgs_guided(random_instance(0, 30), Run(1, None, 5), GuidedGeneticParams(pick="top"), lambda _: scores)
+    hgs_guided(
+        random_instance(0, 30), Run(1, None, 5), GuidedGeneticParams(pick="top"), lambda _: scores
+    )
     assert cuts == [(4, 21)] * 5
     cuts.clear()
     params = GuidedGeneticParams(temperature=0.01, mix=0, span=1)
@@ -229,4 +268,7 @@ def test_the_top_two_nodes_are_the_ends_of_the_stretch(monkeypatch):
 def test_guided_searches_stay_feasible(seed):
     instance = random_instance(seed, (1, 2, 30)[seed % 3])
     for pick, chooser in (("top", flat_scores), ("sample", rule_scores)):
-        assert is_feasible(instance, hgs_guided(instance, Run(1, None, 60), GuidedGeneticParams(pick=pick), chooser))
+        assert is_feasible(
+            instance,
+            hgs_guided(instance, Run(1, None, 60), GuidedGeneticParams(pick=pick), chooser),
+        )

@@ -11,7 +11,9 @@ from tests.support import cost, random_instance
 LINE = [[0, 0], [2.5, 0], [4.2, 0]]
 
 
-@pytest.mark.parametrize(("convention", "expected"), [("round", [3, 4]), ("exact", [2.5, 4.2]), ("ceil", [3, 5])])
+@pytest.mark.parametrize(
+    ("convention", "expected"), [("round", [3, 4]), ("exact", [2.5, 4.2]), ("ceil", [3, 5])]
+)
 def test_python_and_kernels_agree_on_each_convention(convention, expected):
     instance = Instance([0, 1, 1], 2, coordinates=LINE, distances=convention)
     assert instance.distance(0, [1, 2]).tolist() == expected
@@ -52,7 +54,9 @@ def test_nearest_matches_sorting_even_among_duplicate_points(seed):
     for customer, row in enumerate(nearest(instance, 5), 1):
         assert customer not in row
         assert len(set(row)) == 5
-        assert matrix[customer, row].tolist() == sorted(np.delete(matrix[customer], [0, customer]))[:5]
+        assert (
+            matrix[customer, row].tolist() == sorted(np.delete(matrix[customer], [0, customer]))[:5]
+        )
 
 
 def test_renumbering_keeps_costs_and_can_be_undone():
@@ -70,7 +74,10 @@ def test_generated_instances_follow_their_recipe(demands, positions):
     assert instance.fingerprint == generate(recipe).fingerprint
     assert instance.coordinates[0].tolist() == [500, 500]
     assert len(np.unique(instance.coordinates, axis=0)) == 201
-    assert instance.capacity / instance.demands[1:].mean() == pytest.approx(8, abs=0.3) or demands == "many-small"
+    assert (
+        instance.capacity / instance.demands[1:].mean() == pytest.approx(8, abs=0.3)
+        or demands == "many-small"
+    )
     if demands[0].isdigit():
         low, high = map(int, demands.split("-"))
         assert low <= instance.demands[1:].min() < instance.demands.max() <= high
@@ -89,7 +96,9 @@ def test_an_edit_to_a_callee_changes_the_callers_hash_and_no_other(monkeypatch):
 
     modules = ("solvers.genetic.hgs", "solvers.savings.construction")
     before, read = list(map(source_hash, modules)), sources._source
-    monkeypatch.setattr(sources, "_source", lambda name: read(name) + "#" * name.endswith("swap_star"))
+    monkeypatch.setattr(
+        sources, "_source", lambda name: read(name) + "#" * name.endswith("swap_star")
+    )
     after = list(map(source_hash.__wrapped__, modules))
     assert after[0] != before[0]
     assert after[1] == before[1]

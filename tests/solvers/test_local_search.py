@@ -40,7 +40,10 @@ def setting(seed, n, count, kinds=("round", "exact", "matrix", "duration")):
 
 
 def load(search, routes, prices):
-    tour, cuts = np.concatenate(routes).astype(np.uint32), np.cumsum([0, *map(len, routes)]).astype(np.int32)
+    tour, cuts = (
+        np.concatenate(routes).astype(np.uint32),
+        np.cumsum([0, *map(len, routes)]).astype(np.int32),
+    )
     load_routes(search, tour, cuts, no_parent(len(tour)), prices)
 
 
@@ -51,8 +54,21 @@ def current(search):
 
 def plain_moves(routes, u, v):
     """Every solution one move away, written as list surgery."""
-    (a, i), (b, j) = (next((r, route.index(c)) for r, route in enumerate(routes) if c in route) for c in (u, v))
-    shapes = [(1, 0, 1), (2, 0, 1), (2, 0, -1), (0, 1, 1), (0, 2, 1), (0, 2, -1), (1, 1, 1), (2, 1, 1), (1, 2, 1), (2, 2, 1)]
+    (a, i), (b, j) = (
+        next((r, route.index(c)) for r, route in enumerate(routes) if c in route) for c in (u, v)
+    )
+    shapes = [
+        (1, 0, 1),
+        (2, 0, 1),
+        (2, 0, -1),
+        (0, 1, 1),
+        (0, 2, 1),
+        (0, 2, -1),
+        (1, 1, 1),
+        (2, 1, 1),
+        (1, 2, 1),
+        (2, 2, 1),
+    ]
     A, B = routes[a], routes[b]
     others = [route for r, route in enumerate(routes) if r not in (a, b)]
     for size_u, size_v, way in shapes:
@@ -82,7 +98,11 @@ def test_a_move_is_made_exactly_when_a_plain_one_improves(seed):
         load(search, routes, prices)
         try_move(search, u, v)
         after = penalised(instance, current(search)[1], prices)
-        better = [c for other in plain_moves(routes, u, v) if (c := penalised(instance, other, prices)) < before - 1e-6]
+        better = [
+            c
+            for other in plain_moves(routes, u, v)
+            if (c := penalised(instance, other, prices)) < before - 1e-6
+        ]
         assert any(after == pytest.approx(c) for c in better or [before])
 
 
@@ -91,24 +111,38 @@ def test_swap_star_finds_every_trade_that_pays_in_the_cheapest_places(seed):
     instance, search, (a, b), prices = setting(seed, 10, 2, ("exact",))
 
     def placed(route, c):
-        return min(([*route[:k], c, *route[k:]] for k in range(len(route) + 1)), key=lambda r: length(instance, r))
+        return min(
+            ([*route[:k], c, *route[k:]] for k in range(len(route) + 1)),
+            key=lambda r: length(instance, r),
+        )
 
     def without(route, c):
         return [other for other in route if other != c]
 
-    transfers = [[without(a, u), placed(b, u)] for u in a] + [[placed(a, v), without(b, v)] for v in b]
+    transfers = [[without(a, u), placed(b, u)] for u in a] + [
+        [placed(a, v), without(b, v)] for v in b
+    ]
     trades = {(u, v): [placed(without(a, u), v), placed(without(b, v), u)] for u in a for v in b}
     before = penalised(instance, [a, b], prices)
     load(search, [a, b], prices)
     moved = try_swap_star(search, 0, 1)
     after = penalised(instance, current(search)[1], prices)
-    reachable = [penalised(instance, routes, prices) for routes in [[a, b], *transfers, *trades.values()]]
+    reachable = [
+        penalised(instance, routes, prices) for routes in [[a, b], *transfers, *trades.values()]
+    ]
     assert any(after == pytest.approx(c) for c in reachable)
     assert moved == (after < before - 1e-9)
     assert after <= min(penalised(instance, routes, prices) for routes in transfers) + 1e-9
     for (u, v), routes in trades.items():
-        apart = sum(length(instance, r) for r in (without(a, u), without(b, v), placed(a, v), placed(b, u))) - 2 * cost(instance, [a, b])
-        estimate = penalised(instance, routes, prices) - cost(instance, routes) + cost(instance, [a, b]) + apart
+        apart = sum(
+            length(instance, r) for r in (without(a, u), without(b, v), placed(a, v), placed(b, u))
+        ) - 2 * cost(instance, [a, b])
+        estimate = (
+            penalised(instance, routes, prices)
+            - cost(instance, routes)
+            + cost(instance, [a, b])
+            + apart
+        )
         assert after <= max(estimate, penalised(instance, routes, prices)) + 1e-9
 
 
@@ -125,5 +159,7 @@ def test_the_descent_keeps_its_books_and_pausing_changes_nothing(seed):
     (outcome, found), again = ends
     assert (outcome, found) == again
     assert sorted(itertools.chain(*found)) == list(range(1, 61))
-    assert outcome.distance + np.dot(prices, outcome[1:]) == pytest.approx(penalised(instance, found, prices))
+    assert outcome.distance + np.dot(prices, outcome[1:]) == pytest.approx(
+        penalised(instance, found, prices)
+    )
     assert penalised(instance, found, prices) < 0.8 * penalised(instance, routes, prices)

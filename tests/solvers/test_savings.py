@@ -34,10 +34,15 @@ def test_any_order_of_the_list_builds_the_plain_routes_then_2_opt_optimal(seed):
     pairs = savings_list(instance, best.builder.metric)
     pairs = np.random.default_rng(seed).permutation(pairs) if seed % 2 else pairs
     assert best.construct(pairs) == pytest.approx(cost(instance, best.routes))
-    assert sorted(map(sorted, best.routes)) == sorted(map(sorted, plain_savings(instance, pairs.tolist())))
+    assert sorted(map(sorted, best.routes)) == sorted(
+        map(sorted, plain_savings(instance, pairs.tolist()))
+    )
     for route in best.routes:
         for i, j in itertools.combinations(range(len(route) + 1), 2):
-            assert length(instance, route[:i] + route[i:j][::-1] + route[j:]) >= length(instance, route) - 1e-6
+            assert (
+                length(instance, route[:i] + route[i:j][::-1] + route[j:])
+                >= length(instance, route) - 1e-6
+            )
 
 
 def test_descending_is_a_stable_sort():
@@ -52,7 +57,9 @@ def test_sublists_are_sorted_by_score_and_keep_their_order(size):
     pairs = savings_list(instance, best.builder.metric)
     scores = shortest_scores(instance, pairs, 1)
     expected = sorted(range(len(pairs)), key=lambda k: (k // size, -scores[k]))
-    assert np.array_equal(ScoredList(instance, best, shortest_scores).reordered(size), pairs[expected])
+    assert np.array_equal(
+        ScoredList(instance, best, shortest_scores).reordered(size), pairs[expected]
+    )
 
 
 def test_sublists_of_one_are_savings_and_best_sublists_is_the_best():
