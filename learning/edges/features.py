@@ -45,9 +45,7 @@ class PaperFeatures:
         features = np.empty((len(pairs), len(PAPER_FEATURES)), np.float32)
         features[:, 0] = length / self._radius
         features[:, 1:5], features[:, 5:9] = self._own.take(i, axis=0), self._own.take(j, axis=0)
-        features[:, 9] = (
-            np.arccos(_cosine(self._home[i], self._home[j], length).astype(np.float32)) / math.pi
-        )
+        features[:, 9] = np.arccos(_cosine(self._home[i], self._home[j], length)) / math.pi
         return features
 
 

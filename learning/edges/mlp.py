@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from learning.edges.features import PAPER_FEATURES, Features, PaperFeatures
 from learning.model import Model, Weights
 from solvers.instance import Floats, Instance, Nodes
+from solvers.jit import kernel
 
 #: Chollet's recipe for binary classification, which the paper follows.
 HIDDEN = (16, 16)
-_BATCH = 8192  # pairs at a time, so that the activations stay in the cache
+_BATCH = 4096  # pairs at a time, so that the activations stay in the cache
 
 
 class MlpScorer:
@@ -30,10 +31,25 @@ class MlpScorer:
         # Squashed gently: a sigmoid would round the many unlikely edges to one value.
         return 0.5 + 0.5 * logits.astype(np.float64) / (2 + np.abs(logits))
 
-    def logits(self, values: Features) -> NDArray[np.float32]:
+    def logits(self, features: Features) -> NDArray[np.float32]:
+        values = np.ascontiguousarray(features.T)
         for k, (matrix, bias) in enumerate(self._layers):
-            values = (np.maximum(values, 0) if k else values) @ matrix + bias
-        return values[:, 0]
+            inputs = np.maximum(values, 0) if k else values
+            values = np.empty((len(bias), len(features)), np.float32)
+            _layer(inputs, matrix, bias, values)
+        return values[0]
+
+
+@kernel
+def _layer(inputs: Features, matrix: Features, bias: Features, outputs: Features) -> None:
+    """Sums in one fixed order. BLAS's depends on the CPU, which reorders edges that nearly tie."""
+    for o in range(len(outputs)):
+        row = outputs[o]
+        row[:] = bias[o]
+        for i in range(len(inputs)):
+            weight, column = matrix[i, o], inputs[i]
+            for k in range(len(row)):
+                row[k] += weight * column[k]
 
 
 def fit_mlp(features: Features, good: NDArray[np.bool_], seed: int, epochs: int) -> Weights:
