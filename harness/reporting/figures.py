@@ -26,8 +26,9 @@ class Drawing(NamedTuple):
 class Block:
     """The figures of one block. A solver has the same colour in all of them."""
 
-    def __init__(self, database: DuckDBPyConnection, number: int) -> None:
+    def __init__(self, database: DuckDBPyConnection, number: int, named: bool) -> None:
         self._database, self._number = database, number
+        self._name = f"Block {number}. " * named
         ranking = self._rows(
             "select contender from cells where block = $block group by 1 order by avg(mean_gap), 1"
         )
@@ -47,7 +48,7 @@ class Block:
 
     def _drawing(self, name: str, caption: str, figure: Figure, lines: dict[str, Any]) -> Drawing:
         legend(figure, lines)
-        return Drawing(f"{name}-{self._number}", caption + self._cut, figure)
+        return Drawing(f"{name}-{self._number}", self._name + caption + self._cut, figure)
 
     def _curves(
         self, axes: Axes, axis: str, moments: np.ndarray, condition: str = "true"
@@ -57,7 +58,7 @@ class Block:
             select contender, moment, avg(gap), coalesce(margin(gap), 0)
             from gaps_at('{axis}', {moments.tolist()})
             where block = $block and {condition}
-            group by 1, 2 having bool_and(still_running) and max(gap) < 100
+            group by 1, 2 having bool_and(still_running and all_solved)
         """):
             lines[name] = axes.plot(x, mean, **pen(self._ranks[name]))[0]
             low = np.maximum(mean - margin, min(mean.min(), 0))
@@ -108,6 +109,8 @@ class Block:
         )
 
     def profile(self) -> Iterator[Drawing]:
+        if len(self._ranks) < 2:
+            return
         axes, lines = (figure := Figure(figsize=(8.5, 4.2))).subplots(), {}
         series = list(self._series("""
             select contender,

@@ -83,7 +83,7 @@ def _sections(
     numbers = database.sql(
         f"select distinct block from cells order by 1 limit {_MOST_BLOCKS}"
     ).fetchall()
-    blocks = [Block(database, number) for (number,) in numbers]
+    blocks = [Block(database, number, len(numbers) > 1) for (number,) in numbers]
     yield (
         "Comparison",
         [

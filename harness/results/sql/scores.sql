@@ -103,7 +103,7 @@ with steps as (
     from scores
 )
 select block, contender, instance_id, asked.moment, avg(gap) as gap,
-    bool_and(asked.moment <= reach) as still_running
+    bool_and(asked.moment <= reach) as still_running, bool_and(steps.moment >= 0) as all_solved
 from asked asof join steps on asked.run_id = steps.run_id and asked.moment >= steps.moment
 group by all;
 
