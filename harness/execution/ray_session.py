@@ -20,6 +20,11 @@ _ALWAYS = {
     "RAY_grpc_client_keepalive_time_ms": "10000",
     "RAY_grpc_client_keepalive_timeout_ms": "10000",
 }
+_LOCAL = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only
+    "RAY_worker_niceness": "0",  # or any other program starves timed runs
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "5",  # or agents outlive a killed driver by a minute
+}
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -54,11 +59,10 @@ def _join(address: str) -> None:
 
 def _start_local(workers: int, stack: ExitStack) -> None:
     say(f"Starting Ray with {workers} workers.")
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # or any other program starves timed runs
+    os.environ.update(_LOCAL)
     import ray
 
-    # The variable above is read on import, which the caller may have done already.
+    # The loopback variable is read on import, which the caller may have done already.
     stack.enter_context(patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False))
     # Ray asks cloud metadata addresses where it runs, unless its home holds this file.
     home = cache_folder() / "ray-home"
