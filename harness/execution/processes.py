@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
@@ -67,6 +68,22 @@ class ProcessTree:
             self._guard.communicate()
         self.process.wait()
         return uncollected
+
+
+@contextmanager
+def killed_with_us(pids: Iterable[int]) -> Iterator[None]:
+    """If this process dies inside the block, even of `kill -9`, a guard kills those too."""
+    guard = subprocess.Popen(
+        ["/bin/sh", "-c", 'read _ || kill -s KILL "$@"', "guard", *map(str, pids)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    )
+    try:
+        yield
+    finally:
+        guard.communicate(b"\n")
 
 
 def describe_exit(code: int) -> str:

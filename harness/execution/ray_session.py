@@ -2,13 +2,17 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+import psutil
+
 from harness.console import say
+from harness.execution.processes import killed_with_us
 from harness.execution.sandbox import REAL_HOME
 from solvers.errors import InputError
 from solvers.sources import cache_folder
@@ -23,8 +27,8 @@ _ALWAYS = {
 _LOCAL = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only
     "RAY_worker_niceness": "0",  # or any other program starves timed runs
-    "RAY_gcs_rpc_server_reconnect_timeout_s": "5",  # or agents outlive a killed driver by a minute
 }
+_AGENT = re.compile(r"ray::\w+Agent|ray/dashboard/agent.py|ray/_private/runtime_env/agent/")
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -74,3 +78,12 @@ def _start_local(workers: int, stack: ExitStack) -> None:
         ray.init(address="local", num_cpus=workers, num_gpus=0, include_dashboard=False, **_QUIET)
     finally:
         os.environ["HOME"] = os.environ.pop(REAL_HOME)
+    stack.enter_context(killed_with_us(_agents()))
+
+
+def _agents() -> Iterator[int]:
+    """Those of our Ray. Left alone, they spend a minute trying to report a killed driver."""
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.ppid() != os.getpid() and _AGENT.search(" ".join(process.cmdline())):
+                yield process.pid

@@ -125,7 +125,7 @@ def test_stopping_a_driver_of_ray_leaves_no_process_and_the_rest_can_run(lab, ho
     wait_for(lab.stored)
     os.killpg(driver.pid, how) if how == signal.SIGINT else driver.kill()
     assert driver.wait(60) == {signal.SIGKILL: -9, signal.SIGINT: 130}[how]
-    wait_for(lambda: not lab.processes(), 45)
+    wait_for(lambda: not lab.processes(), 20)
     assert 0 < lab.stored() < 40
     lab.finish(lab.command(40, 1, pause=0.2))
     assert lab.stored_raw() == 40
