@@ -57,4 +57,5 @@ def format_solution(routes: Routes, cost: float) -> str:
 
 
 def write_solution(path: StrPath, routes: Routes, cost: float) -> None:
+    """Writes the routes and their cost as a VRPLIB .sol file."""
     write_atomically(path, format_solution(routes, cost))

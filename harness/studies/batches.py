@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 from harness.execution.driver import Batch, Job, Tally, execute
@@ -18,9 +18,7 @@ Sources = StrPath | Sequence[StrPath]
 
 
 def cases_of(instances: Sources) -> list[Case]:
-    return load_cases(
-        [str(instances)] if isinstance(instances, str | Path) else map(str, instances)
-    )  # type: ignore[arg-type]
+    return load_cases(map(str, [instances] if isinstance(instances, str | PathLike) else instances))
 
 
 @dataclass

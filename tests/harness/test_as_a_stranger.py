@@ -59,10 +59,10 @@ def test_links_in_the_docs_lead_somewhere():
 
 
 def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
-    from ray.autoscaler._private.util import validate_config
+    from ray.autoscaler._private.util import fillout_defaults, validate_config
 
     ours = yaml.safe_load((ROOT / "cluster.yaml").read_text())
-    validate_config(ours | yaml.safe_load(examples("cluster.md", "yaml")[0]))
+    validate_config(fillout_defaults(ours | yaml.safe_load(examples("cluster.md", "yaml")[0])))
     written = [
         *examples("experiments.md", "toml"),
         *examples("cluster.md", "toml"),
