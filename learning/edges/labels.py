@@ -34,7 +34,7 @@ def perturbations(instance: Instance, reference: Routes, seed: int) -> list[Rout
     annealer, unit = Annealer(instance, reference, seed), edge_length(instance, reference)
     solutions = [reference]
     for temperature in np.linspace(0.1, 1, _SOLUTIONS - 1) * _WARMEST * unit:
-        annealer.rewind()
+        annealer.begin(reference)
         annealer.cool(
             Run(iteration_limit=max(instance.customers // 20, 1)), 1.0, temperature, temperature
         )

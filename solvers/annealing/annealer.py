@@ -22,38 +22,39 @@ _PRICE_RANGE = 1e6
 
 
 class Annealer:
-    """Anneals from `start`, which also tells how many and how long routes to leave room for."""
-
     def __init__(self, instance: Instance, start: Routes, seed: int, removed: float = 10.0) -> None:
-        n, limits = instance.customers, make_limits(instance)
-        self._start, self._removed = _within_fleet(instance, start, limits.vehicles), float(removed)
-        slots = min(limits.vehicles, len(self._start) * 5 // 4 + 8)
-        room = min(n, 2 * max(*map(len, self._start), math.ceil(instance.route_length)) + 30) + 2
+        n = instance.customers
+        self._instance, self._removed, self._rng = instance, float(removed), make_rng(seed)
+        self._metric, self._limits = make_metric(instance), make_limits(instance)
+        self._near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
+        self._near[:, 0], self._near[1:, 1:] = np.arange(n + 1), nearest(instance, _NEAR)
+        self._first_prices = {"load": 10 * load_price(instance), "time": 10.0}
+        self.prices = dict(self._first_prices)
+        self.begin(start)
+
+    def begin(self, start: Routes) -> None:
+        """Forgets all but the prices. The room for routes is fitted to those of `start`."""
+        instance, n = self._instance, self._instance.customers
+        start = _within_fleet(instance, start, self._limits.vehicles)
+        slots = min(self._limits.vehicles, len(start) * 5 // 4 + 8)
+        room = min(n, 2 * max(*map(len, start), math.ceil(instance.route_length)) + 30) + 2
         customers = np.zeros(n + 1, CUSTOMER)
         customers["demand"], customers["service"] = instance.demands, instance.service_times
-        near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
-        near[:, 0], near[1:, 1:] = np.arange(n + 1), nearest(instance, _NEAR)
         self.state = Annealing(
-            make_metric(instance),
-            limits,
-            near,
+            self._metric,
+            self._limits,
+            self._near,
             customers,
             np.zeros((3, slots), ROUTE),
             np.zeros((3, slots, room), np.uint32),
             np.zeros((2, slots, room)),
             np.zeros(1, STATUS),
             np.zeros((3, n + 1), np.uint32),
-            make_rng(seed),
+            self._rng,
         )
         self._status = self.state.status[0]
-        self._first_prices = {"load": 10 * load_price(instance), "time": 10.0}
-        self.prices = dict(self._first_prices)
-        self.rewind()
-
-    def rewind(self) -> None:
-        """Goes back to the start solution, and forgets the best one."""
-        tour = np.concatenate(self._start).astype(np.uint32)
-        load(self.state, tour, np.cumsum([0, *map(len, self._start)]).astype(np.uint32))
+        tour = np.concatenate(start).astype(np.uint32)
+        load(self.state, tour, np.cumsum([0, *map(len, start)]).astype(np.uint32))
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
         """Anneals from `hot` to `cold`, geometrically, until that share of the run is over."""

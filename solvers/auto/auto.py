@@ -60,7 +60,7 @@ def _breeder(
             params.neighbours,
             lambda pairs: checked_scores(scorer, instance, pairs, run.seed),
         )
-    return Breeder(instance, start, genetic, near, params.exchange)
+    return Breeder(instance, start, genetic, near, params.exchange, params.varied)
 
 
 def _anneal(instance: Instance, routes: Routes, run: Run, hot: float, cold: float) -> Routes:

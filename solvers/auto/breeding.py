@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from solvers.annealing.annealer import Annealer
 from solvers.annealing.sisr import edge_length
+from solvers.auto.starts import varied_savings
 from solvers.genetic.hgs import GeneticSearch, random_cut
 from solvers.genetic.offspring import Outcome, Penalties
 from solvers.genetic.params import GeneticParams
@@ -45,6 +47,7 @@ class Breeder:
     params: GeneticParams
     near: Ints
     exchange: float
+    varied: bool
 
     def breed(self, run: Run, founded: float, until: float) -> Routes:
         """Founds a population by the share `founded` of the run, and evolves it until `until`."""
@@ -66,10 +69,12 @@ class Breeder:
     def _founders(self, run: Run, until: float, count: int) -> Iterator[Routes]:
         annealer = Annealer(self.instance, self.start, run.seed)
         hot, cold = (t * edge_length(self.instance, self.start) for t in _FOUNDER_TEMPERATURES)
+        others = varied_savings(self.instance, run.seed) if self.varied else repeat(self.start)
         for left in range(count, 0, -1):
             if (now := run.progress()) >= until:
                 break
-            annealer.rewind()
+            if left < count:
+                annealer.begin(next(others))
             annealer.cool(run, now + (until - now) / left, hot, cold)
             # The best may still be the start; both are given, since its cost has been reported.
             yield from filter(None, [annealer.current(), annealer.best()])

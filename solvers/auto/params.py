@@ -9,6 +9,8 @@ from solvers.errors import require
 class AutoParams:
     #: The share of the run that anneals the first individuals. With 0 they are random.
     seeding: float = 0.4
+    #: Whether each of them starts from a savings solution of its own, or all from the same.
+    varied: bool = True
     #: The share of children that come from route exchange, the others from OX.
     exchange: float = 0.8
     #: The share of the run that anneals the best solution at the end.

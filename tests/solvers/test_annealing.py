@@ -1,4 +1,5 @@
 import pickle
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from solvers.annealing.sisr import sisr
 from solvers.annealing.state import ACCEPTED, CURRENT
 from solvers.auto.auto import auto
 from solvers.auto.params import AutoParams
+from solvers.auto.starts import varied_savings
 from solvers.generate import Recipe, generate
 from solvers.savings.construction import savings
 from solvers.savings.scorers import random_scores
@@ -52,6 +54,16 @@ def test_annealing_beats_savings_on_short_and_long_routes(route_length):
     assert cost(instance, routes) < cost(instance, savings(instance, Run()))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_founders_start_from_different_complete_solutions_that_are_nearly_within_capacity(kind):
+    instance = random_instance(1, 60, kind)
+    starts = list(islice(varied_savings(instance, 1), 10))
+    assert len(set(map(str, starts))) >= 3
+    for routes in starts:
+        assert sorted(np.concatenate(routes)) == list(range(1, 61))
+        assert max(instance.demands[route].sum() for route in routes) <= 1.05 * instance.capacity
+
+
 def test_a_start_with_too_many_routes_is_brought_within_the_fleet():
     instance = random_instance(2, 40, "fleet")
     run = Run(1, None, 500, initial=[[c] for c in range(1, 41)])
@@ -60,7 +72,14 @@ def test_a_start_with_too_many_routes_is_brought_within_the_fleet():
 
 @pytest.mark.parametrize(
     "params",
-    [{}, {"seeding": 0}, {"seeding": 1, "polish": 0}, {"exchange": 0}, {"seeding": 0, "polish": 1}],
+    [
+        {},
+        {"varied": False},
+        {"seeding": 0},
+        {"seeding": 1, "polish": 0},
+        {"exchange": 0},
+        {"seeding": 0, "polish": 1},
+    ],
 )
 def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
     instance = random_instance(0, 50)
