@@ -7,11 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.instance import Instance, Nodes, Routes
-from solvers.jit import inline, kernel
+from solvers.jit import helper, inline, kernel
 from solvers.limits import Limits, make_limits
 from solvers.metric import Metric, distance, make_metric
 from solvers.run import Run
-from solvers.savings.pairs import savings_list
+from solvers.savings.pairs import (
+    ALL_PAIRS_LIMIT,
+    candidate_pairs,
+    descending,
+    savings_list,
+    savings_of,
+)
 from solvers.savings.two_opt import two_opt
 
 #: `load`, `time` and `other_end` describe a whole route, and are kept at its two ends only.
@@ -57,6 +63,7 @@ class BestConstruction:
 
     def __init__(self, instance: Instance, run: Run) -> None:
         self.builder, self.run = make_builder(instance), run
+        self._instance = instance
         self.routes: Routes = []
         self._everyone = np.arange(1, instance.customers + 1, dtype=np.uint32)
         self.forget()
@@ -68,7 +75,10 @@ class BestConstruction:
     def construct(self, pairs: Nodes) -> float:
         """Joins `pairs` in their order, and returns the cost."""
         builder, vehicles = self.builder, self.builder.limits.vehicles
-        cost, count = construct(builder, self._everyone, pairs, vehicles)
+        count = _join_all(builder, pairs, _part(builder, self._everyone), vehicles)
+        if self._instance.customers > ALL_PAIRS_LIMIT:
+            count = _join_all(builder, self._pairs_of_ends(), count, vehicles)
+        cost = _collect(builder, self._everyone)
         self.run.iterations += 1
         if (rating := (max(count - vehicles, 0), cost)) < self._best:
             visits, cuts = builder.tour.tolist(), builder.cuts[: count + 1].tolist()
@@ -77,21 +87,42 @@ class BestConstruction:
                 self.run.report(cost)
         return cost
 
+    def _pairs_of_ends(self) -> Nodes:
+        """A list of near pairs leaves half-empty routes whose ends are not near each other."""
+        nodes = np.append(0, self._everyone[self.builder.ends["load"][1:] < math.inf])
+        nodes = nodes.astype(np.uint32)
+        if len(nodes) < 3:
+            return np.zeros((0, 2), np.uint32)
+        pairs = nodes[candidate_pairs(self._instance.take(nodes, None))]
+        return pairs.take(descending(savings_of(self.builder.metric, pairs)), axis=0)
 
-@kernel
+
+@helper
 def construct(builder: Builder, customers: Nodes, pairs: Nodes, vehicles: int) -> tuple[float, int]:
     """Routes `customers` by joining `pairs` of them in order. Returns the cost and route count.
 
     A join that lengthens the solution is only made while there are more routes than `vehicles`.
     """
+    count = _join_all(builder, pairs, _part(builder, customers), vehicles)
+    return _collect(builder, customers), count
+
+
+@kernel
+def _part(builder: Builder, customers: Nodes) -> int:
+    """Gives each customer a route of its own, and returns their number."""
     for customer in customers:
         end = builder.ends[customer]
         end.load, end.other_end, end.links = end.demand, customer, 0
         end.time = end.service + 2 * distance(builder.metric, 0, customer)
-    count = len(customers)
+    return len(customers)
+
+
+@kernel
+def _join_all(builder: Builder, pairs: Nodes, count: int, vehicles: int) -> int:
+    """Returns how many of the `count` routes are left."""
     for k in range(len(pairs)):
         count -= _join(builder, pairs[k, 0], pairs[k, 1], count > vehicles)
-    return _collect(builder, customers), count
+    return count
 
 
 @inline
@@ -112,7 +143,7 @@ def _join(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> bool:
     return True
 
 
-@inline
+@kernel
 def _collect(builder: Builder, customers: Nodes) -> float:
     """Walks each route from its smaller end into the tour, and improves it there."""
     cost, at, count = 0.0, 0, 0

@@ -97,3 +97,13 @@ def test_large_instances_get_no_quadratic_list():
 def test_fractional_demands_that_fill_a_vehicle_exactly_fit():
     instance = Instance([0, 0.1, 0.2], 0.3, coordinates=[[0, 0], [10, 0], [10, 1]])
     assert len(savings(instance, Run())) == 1
+
+
+def test_routes_of_far_apart_clusters_are_joined_without_all_pairs():
+    rng = np.random.default_rng(0)
+    centres = np.repeat([[9000, 500 * k] for k in range(14)], 150, axis=0)
+    points = np.vstack([[0, 0], centres + rng.integers(50, size=centres.shape)])
+    instance = Instance([0] + [1] * len(centres), 1100, coordinates=points)
+    routes = savings(instance, Run())
+    assert is_feasible(instance, routes)
+    assert len(routes) == 2
