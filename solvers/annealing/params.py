@@ -10,7 +10,7 @@ class AnnealingParams:
     #: The first and last temperature, in mean lengths of an edge between two customers. The first
     #: is lowered for runs too short to settle from it.
     hot: float = 1.0
-    cold: float = 0.05
+    cold: float = 0.02
     #: The mean number of customers that a step removes.
     removed: float = 10.0
 

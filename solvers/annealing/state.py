@@ -14,7 +14,16 @@ from solvers.rng import Rng
 
 Records = NDArray[Any]
 
-CUSTOMER = np.dtype([("route", "i4"), ("position", "i4"), ("demand", "f8"), ("service", "f8")])
+CUSTOMER = np.dtype(
+    [
+        ("route", "i4"),
+        ("position", "i4"),
+        ("demand", "f8"),
+        ("service", "f8"),
+        ("load", "f8"),  # of its ACCEPTED route, up to and including it
+        ("time", "f8"),  # likewise
+    ]
+)
 ROUTE = np.dtype(
     [
         ("size", "i8"),
@@ -106,6 +115,7 @@ def refresh(state: Annealing, index: Any, size: int) -> None:
             service + customer.service,
             length + edges[k],
         )
+        customer.load, customer.time = load, length + service
     visits[size], edges[size] = 0, distance(state.metric, 0, before)
     route.size, route.load, route.service, route.distance = (
         size,

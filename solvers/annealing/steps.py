@@ -1,10 +1,11 @@
-"""The annealing loop: ruin, recreate, and accept or undo."""
+"""The annealing loop: reconnect, ruin, recreate, and accept or undo."""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from solvers.annealing.reconnect import reconnect
 from solvers.annealing.recreate import recreate
 from solvers.annealing.ruin import ruin
 from solvers.annealing.state import (
@@ -28,11 +29,13 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
     """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
     for _ in range(steps):
-        status.step += 1
-        status.touched = status.removed = 0
+        centre = np.uint32(1 + below(state.rng, len(state.customers) - 1))
+        _begin_step(state)
+        if reconnect(state, centre):
+            _accept(state)
+        _begin_step(state)
         threshold = -temperature * math.log(1.0 - uniform(state.rng))
-        change = ruin(state, np.uint32(1 + below(state.rng, len(state.customers) - 1)), removed)
-        if recreate(state, threshold - change):
+        if recreate(state, threshold - ruin(state, centre, removed)):
             _accept(state)
         else:
             for index in state.lists[TOUCHED, : status.touched]:
@@ -41,12 +44,18 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
         status.time_ok += status.overlong == 0
 
 
+@inline
+def _begin_step(state: Annealing) -> None:
+    status = state.status[0]
+    status.step += 1
+    status.touched = status.removed = 0
+
+
 @kernel
 def load(state: Annealing, tour: Nodes, cuts: Nodes) -> None:
     """Makes the routes tour[cuts[r] : cuts[r + 1]] the current solution, and forgets the best."""
-    status = state.status[0]
-    status.step += 1
-    status.touched, status.best, status.spare = 0, math.inf, -1
+    _begin_step(state)
+    state.status[0].best, state.status[0].spare = math.inf, -1
     for r in range(state.routes.shape[1]):
         size = np.int64(cuts[r + 1]) - np.int64(cuts[r]) if r + 1 < len(cuts) else 0
         for k in range(size):

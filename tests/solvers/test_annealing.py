@@ -1,12 +1,15 @@
 import pickle
 from itertools import islice
 
+import numba
 import numpy as np
 import pytest
 
 from solvers import Run
+from solvers.annealing import steps
 from solvers.annealing.annealer import Annealer
 from solvers.annealing.params import AnnealingParams
+from solvers.annealing.reconnect import reconnect
 from solvers.annealing.sisr import sisr
 from solvers.annealing.state import ACCEPTED, CURRENT
 from solvers.auto.auto import auto
@@ -33,6 +36,38 @@ def test_the_books_match_the_routes_after_every_few_steps(kind):
         assert state.visits[CURRENT, own["route"], own["position"]].tolist() == list(range(1, 51))
     assert is_feasible(instance, annealer.best())
     assert state.status["best"][0] == pytest.approx(cost(instance, annealer.best()))
+
+
+@numba.njit
+def reconnected(state, customer):
+    steps._begin_step(state)
+    moved = reconnect(state, np.uint32(customer))
+    if moved:
+        steps._accept(state)
+    return moved
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_reconnection_lowers_the_cost_with_its_penalties(kind):
+    def priced(routes):
+        total = 0.0
+        for route in routes:
+            length = cost(instance, [route])
+            time = length + instance.service_times[route].sum()
+            total += length + 2 * max(instance.demands[route].sum() - instance.capacity, 0)
+            total += 3 * max(time - (instance.duration_limit or np.inf), 0)
+        return total
+
+    instance, moves = random_instance(3, 40, kind), 0
+    annealer = Annealer(instance, np.arange(1, 41).reshape(5, 8).tolist(), 1)
+    annealer.state.status["load_penalty"], annealer.state.status["time_penalty"] = 2, 3
+    for customer in [*range(1, 41)] * 3:
+        before = priced(annealer.current())
+        if reconnected(annealer.state, customer):
+            moves += 1
+            assert sorted(np.concatenate(annealer.current())) == list(range(1, 41))
+            assert priced(annealer.current()) < before
+    assert moves > 5
 
 
 @pytest.mark.parametrize("seed", range(14))
