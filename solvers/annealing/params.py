@@ -8,7 +8,7 @@ from solvers.errors import require
 @dataclass(frozen=True)
 class AnnealingParams:
     #: The first and last temperature, in mean lengths of an edge between two customers. The first
-    #: is lowered for runs too short to settle from it.
+    #: is raised for long routes of uneven edges, and lowered for runs too short to settle from it.
     hot: float = 1.0
     cold: float = 0.02
     #: The mean number of customers that a step removes.

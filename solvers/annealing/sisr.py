@@ -6,7 +6,7 @@ import numpy as np
 
 from solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer
 from solvers.annealing.params import AnnealingParams
-from solvers.instance import Instance, Routes
+from solvers.instance import Floats, Instance, Routes
 from solvers.limits import radius
 from solvers.neighbours import Renumbered
 from solvers.run import Run
@@ -14,6 +14,7 @@ from solvers.savings.construction import savings
 
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000
+_SHORT_ROUTE = 20
 _STEPS_TO_SETTLE = 2000  # for each customer, from the full first temperature
 
 
@@ -45,14 +46,23 @@ def effort(instance: Instance, run: Run) -> float:
 def temperatures(
     instance: Instance, routes: Routes, run: Run, params: AnnealingParams
 ) -> tuple[float, float]:
-    unit = edge_length(instance, routes)
-    hot = params.hot * min(1.0, math.sqrt(effort(instance, run) / _STEPS_TO_SETTLE))
+    """Where edges differ much in length, the long ones hold most of the cost and need more heat.
+
+    Short routes do not get it, since it makes them multiply.
+    """
+    unit, edges = edge_length(instance, routes), _edges(instance, routes)
+    spread = math.sqrt(np.square(edges / unit).sum() / max(len(edges), 1))
+    boost = max(min(spread, instance.route_length / _SHORT_ROUTE), 1.0)
+    hot = params.hot * boost * min(1.0, math.sqrt(effort(instance, run) / _STEPS_TO_SETTLE))
     return max(hot, params.cold) * unit, params.cold * unit
 
 
 def edge_length(instance: Instance, routes: Routes) -> float:
     """The mean length of the solution's edges between customers: the unit of temperature."""
+    edges = _edges(instance, routes)
+    return float(edges.mean()) if edges.any() else radius(instance) / math.sqrt(instance.customers)
+
+
+def _edges(instance: Instance, routes: Routes) -> Floats:
     walk = np.concatenate([[0, *route] for route in routes])
-    inside = (walk[:-1] > 0) & (walk[1:] > 0)
-    total = float(instance.distance(walk[:-1], walk[1:])[inside].sum())
-    return total / inside.sum() if total else radius(instance) / math.sqrt(instance.customers)
+    return instance.distance(walk[:-1], walk[1:])[(walk[:-1] > 0) & (walk[1:] > 0)]
