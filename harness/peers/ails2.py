@@ -19,6 +19,7 @@ from solvers.instance import Instance, Routes
 from solvers.run import Improvement, Run
 
 _PROGRESS = re.compile(r"solution quality: (\S+) .* iteration: (\d+) .* time: (\S+)")
+_LAG = 0.4  # seconds by which its last improvement can follow the limit that it was given
 _ONE_CORE = ("-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1", "-XX:MaxRAMPercentage=60")
 
 
@@ -62,7 +63,8 @@ def check_supported(instance: Instance, run: Run) -> None:
 
 def _whole_seconds(time_limit: float) -> int:
     """It only stops on a whole second: the nearest one at which its answer still counts."""
-    return min(round(time_limit), math.floor(allowance(time_limit) or 0))
+    latest = (allowance(time_limit) or 0) - _LAG
+    return max(math.floor(time_limit), min(round(time_limit), math.floor(latest)))
 
 
 def solve(instance: Instance, run: Run) -> Routes:
