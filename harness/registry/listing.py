@@ -88,7 +88,7 @@ LISTINGS = {
         parts={"criterion": "paper"},
         fans_out=True,
         uses_workers=True,
-        pace=(3e-7, 3),
+        pace=(5e-7, 3),
     ),
     "hgs-gnn": Listing(
         "hgs whose crossover cuts a graph network picks (Guichard and Cappart)",
