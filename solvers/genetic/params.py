@@ -53,9 +53,9 @@ class GuidedGeneticParams(GeneticParams):
     #: The second end lies within this share of the tour after the first.
     span: float = 1.0
     #: Children bred from one scoring of two parents.
-    reuse: int = 8
+    reuse: int = 4
     #: The share of children that get a random cut all the same.
-    mix: float = 0.0
+    mix: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
