@@ -49,6 +49,8 @@ class Lab:
         ]
 
     def start(self, arguments, **options):
+        # A shell starts background jobs with SIGINT ignored, and children inherit that.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         return subprocess.Popen(
             [ROUTELAB, *map(str, arguments)], cwd=self.folder, env=self.environment, text=True,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True, **options,
