@@ -9,4 +9,4 @@ from pathlib import Path
 
 os.chdir(Path.home() / "routelab")
 os.environ.setdefault("RAY_ADDRESS", "auto")
-os.execv(sys.executable, [sys.executable, "-P", "-m", "harness", *sys.argv[1:]])
+os.execv(sys.executable, [sys.executable, "-P", "-m", "routelab", *sys.argv[1:]])

@@ -15,14 +15,14 @@ import numpy as np
 import psutil
 import pyarrow as pa
 
-import harness
-from harness import Cluster, Experiment
-from harness.execution.pools import PoolMap, keep_open, open_pool
-from harness.results.schema import SCHEMAS
-from harness.results.store import open_writer
+import routelab
+from routelab import Cluster, Experiment
+from routelab.harness.execution.pools import PoolMap, keep_open, open_pool
+from routelab.harness.results.schema import SCHEMAS
+from routelab.harness.results.store import open_writer
 
 TINY = "generated:customers=10,count=100"
-ROUTELAB = [sys.executable, "-m", "harness"]
+ROUTELAB = [sys.executable, "-m", "routelab"]
 
 
 def timed(*arguments):
@@ -33,12 +33,12 @@ def timed(*arguments):
 
 def busy(folder):
     with keep_open(Cluster(2)) as cluster:
-        harness.run(Experiment(instances=TINY, solvers="hgs", time=0.03), folder / "warm", cluster)
+        routelab.run(Experiment(instances=TINY, solvers="hgs", time=0.03), folder / "warm", cluster)
         runs = Experiment(instances="generated:count=100", solvers="hgs", time=1, seeds=2)
         began = time.perf_counter()
-        harness.run(runs, folder, cluster)
+        routelab.run(runs, folder, cluster)
         wall = time.perf_counter() - began
-    ((solving, cpu),) = harness.query(
+    ((solving, cpu),) = routelab.query(
         "select sum(seconds), sum(cpu_seconds) from runs", folder
     ).fetchall()
     return f"two workers {50 * solving / wall:.1f}% busy ({50 * cpu / wall:.1f}% by CPU time)"
@@ -53,7 +53,7 @@ def tiny(folder):
 def ceiling(folder):
     with keep_open(Cluster(2)) as cluster:
         began = time.process_time()
-        harness.run(
+        routelab.run(
             Experiment(instances="generated:count=50", solvers="savings", seeds=100),
             folder,
             cluster,
@@ -71,12 +71,12 @@ def ceiling(folder):
 
 def copies(folder, instances, solvers, seeds):
     """A results folder in which 20 real runs stand for many."""
-    harness.run(
+    routelab.run(
         Experiment(instances="generated:count=20", solvers="hgs", time=0.1),
         folder / "real",
         Cluster(1),
     )
-    real = harness.query("from all_runs", folder / "real").to_arrow_table().cast(SCHEMAS["runs"])
+    real = routelab.query("from all_runs", folder / "real").to_arrow_table().cast(SCHEMAS["runs"])
     with open_writer(folder, "runs") as writer:
         for start in range(0, total := instances * solvers * seeds, 20_000):
             k = np.arange(start, min(start + 20_000, total))
@@ -115,7 +115,7 @@ def memory(folder):
         time.sleep(0.2)
     driver.send_signal(signal.SIGINT)
     driver.wait()
-    ((done,),) = harness.query("select count(*) from runs", folder).fetchall()
+    ((done,),) = routelab.query("select count(*) from runs", folder).fetchall()
     return f"the driver of a million runs peaks at {peak / 1e6:.0f} MB over the first {done:,}"
 
 

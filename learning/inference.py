@@ -7,9 +7,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from learning.model import Model
-from solvers.errors import InputError, require
-from solvers.instance import Ints
+from routelab.learning.model import Model
+from routelab.solvers.errors import InputError, require
+from routelab.solvers.instance import Ints
 
 
 class Network:

@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from solvers.errors import InputError, require
+from routelab.solvers.errors import InputError, require
 
 FORMAT_VERSION = 1
 Weights = dict[str, NDArray[Any]]

@@ -16,10 +16,10 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import MessagePassing
 
-from learning.edges.features import GRAPH_FEATURES
-from learning.model import Weights
-from solvers.genetic.cut_scores import FEATURES
-from solvers.instance import Ints
+from routelab.learning.edges.features import GRAPH_FEATURES
+from routelab.learning.model import Weights
+from routelab.solvers.genetic.cut_scores import FEATURES
+from routelab.solvers.instance import Ints
 
 
 class Sample(NamedTuple):

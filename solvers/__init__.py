@@ -3,8 +3,8 @@
 Importing this package loads NumPy only; Numba loads with the first algorithm.
 """
 
-from solvers.errors import InputError
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.solvers.errors import InputError
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 __all__ = ["InputError", "Instance", "Routes", "Run"]

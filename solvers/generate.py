@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from solvers.errors import require, unknown
-from solvers.instance import MAX_CUSTOMERS, Floats, Instance, Ints
+from routelab.solvers.errors import require, unknown
+from routelab.solvers.instance import MAX_CUSTOMERS, Floats, Instance, Ints
 
 DEPOTS = ("central", "eccentric", "random")
 POSITIONS = ("random", "clustered", "random-clustered")

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solvers.errors import InputError, require, unknown
+from routelab.solvers.errors import InputError, require, unknown
 
 Routes = list[list[int]]
 Floats = NDArray[np.float64]

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from solvers.sources import cache_folder, source_hash
+from routelab.solvers.sources import cache_folder, source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

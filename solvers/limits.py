@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.instance import TOLERANCE, Instance
+from routelab.solvers.instance import TOLERANCE, Instance
 
 
 class Limits(NamedTuple):

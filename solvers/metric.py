@@ -12,8 +12,8 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from solvers.instance import CONVENTIONS, Floats, Instance
-from solvers.jit import inline, kernel
+from routelab.solvers.instance import CONVENTIONS, Floats, Instance
+from routelab.solvers.jit import inline, kernel
 
 _ROUND, _CEIL = CONVENTIONS.index("round"), CONVENTIONS.index("ceil")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
-from solvers.instance import Floats, Instance, Ints, Nodes, Routes
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes, Routes
 
 
 def nearest(instance: Instance, count: int) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.jit import inline
+from routelab.solvers.jit import inline
 
 Rng = NDArray[np.uint64]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from solvers.instance import Routes
+from routelab.solvers.instance import Routes
 
 #: The signature of the built-in `map`, for one iterable.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -36,6 +36,8 @@ class Run:
     iterations: int = 0
     local_searches: int = 0
     trace: list[Improvement] = field(default_factory=list)
+    #: For a solver that cannot tell what it had before this many seconds.
+    trace_from: float = 0.0
     #: Spent by processes that the solver started and did not wait for.
     other_cpu_seconds: float = 0.0
     stopped: bool = False

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-_ROOT = Path(__file__).resolve().parent.parent
+_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^\s*from (\w+\.[\w.]+) import", re.MULTILINE)
 
 
@@ -18,7 +18,9 @@ def _source(module: str) -> str:
 
 
 @cache
-def source_hash(module: str, packages: tuple[str, ...] = ("solvers", "learning")) -> str:
+def source_hash(
+    module: str, packages: tuple[str, ...] = ("routelab.solvers.", "routelab.learning.")
+) -> str:
     """A hash of the module and of every module of `packages` that it reaches.
 
     It follows `from package.module import name`, the only form of import that they use.

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness.extras import is_installed
-from solvers import Instance
+from routelab.harness.system.extras import is_installed
+from routelab.solvers import Instance
 
 ROOT = Path(__file__).resolve().parents[1]
 INPUTS = ROOT / "tests" / "inputs"

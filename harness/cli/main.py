@@ -7,28 +7,28 @@ from typing import NoReturn
 
 import click
 
-from harness.cli import experiments, single, studies
+from routelab.harness.cli import experiments, results, single, studies
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="routelab")
-def routelab() -> None:
+def commands() -> None:
     """Benchmark solvers for the capacitated vehicle routing problem."""
 
 
 for _command in (
     single.solve, single.check, single.generate, single.fetch, single.solvers,
-    experiments.run, experiments.query, experiments.table, experiments.report,
-    experiments.export, experiments.repair,
+    experiments.run, results.query, results.table, results.report,
+    results.export, results.repair,
     studies.demo, studies.label, studies.train, studies.sweep, studies.reproduce,
 ):  # fmt: skip
-    routelab.add_command(_command)
+    commands.add_command(_command)
 
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(routelab(prog_name="routelab", standalone_mode=False))
+        sys.exit(commands(prog_name="routelab", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
@@ -37,8 +37,8 @@ def main() -> NoReturn:
     except click.Abort:
         _fail("interrupted; what was finished is stored, and the same command does the rest", 130)
     except Exception as error:
-        from harness.execution.tasks import UnfitNodeError
-        from solvers.errors import InputError
+        from routelab.harness.execution.tasks import UnfitNodeError
+        from routelab.solvers.errors import InputError
 
         if isinstance(error, InputError):
             _fail(str(error), 2)
@@ -50,7 +50,7 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: int) -> NoReturn:
-    from harness.console import say
+    from routelab.harness.system.console import say
 
     say(f"routelab: {message}")
     sys.exit(code)

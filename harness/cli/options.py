@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import harness
+import routelab
 
 if TYPE_CHECKING:
-    from harness import Table, Tally
+    from routelab import Table, Tally
 
 Command = Callable[..., Any]
 
@@ -32,10 +32,6 @@ seed = click.option(
 results = click.option(
     "--results", default="results", show_default=True, metavar="DIR", help="The results folder."
 )
-many_results = click.option(
-    "--results", default=["results"], multiple=True, metavar="DIR",
-    help="The results folder (results). Repeat it to read several together.",
-)  # fmt: skip
 form = click.option(
     "--format",
     "form",
@@ -81,24 +77,24 @@ def cluster(command: Command) -> Command:
     def with_cluster(
         workers: int | None, address: str | None, nodes: int, memory: float | None, **rest: Any
     ) -> Any:
-        return command(cluster=harness.Cluster(workers, address, nodes, memory), **rest)
+        return command(cluster=routelab.Cluster(workers, address, nodes, memory), **rest)
 
     return with_cluster
 
 
 def show(table: "Table", form: str = "table", titled: bool = False) -> None:
-    from harness.console import say
+    from routelab.harness.system.console import say
 
     if titled:
         click.echo(f"\n{table.title}\n")
-    click.echo(harness.render(table, form), nl=False)
+    click.echo(routelab.render(table, form), nl=False)
     for note in table.notes if form in ("csv", "json") else ():
         say(note)
 
 
 def conclude(tally: "Tally", noun: str, results: str) -> None:
     """Sums up on stderr, and exits with 1 if anything failed, now or in an earlier call."""
-    from harness.console import say
+    from routelab.harness.system.console import say
 
     say(f"{tally.total} {noun} in {results}: {tally.computed} new, {tally.failed} failed.")
     if tally.failed:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-import harness
-from harness.cli import options
+import routelab
+from routelab.harness.cli import options
 
 
 @click.command()
@@ -30,19 +30,19 @@ def solve(
     file: str, distances: str, vehicles: int, out: str, plot: str, as_json: bool, **settings: Any
 ) -> None:
     """Solve one instance. The default limit is 0.024n; Ctrl-C keeps the best so far."""
-    from harness.console import say
-    from harness.files import check_writable
-    from harness.instances.sol import format_solution
+    from routelab.harness.instances.sol import format_solution
+    from routelab.harness.system.console import say
+    from routelab.harness.system.files import check_writable
 
-    instance = harness.read_instance(file, distances, vehicles)
+    instance = routelab.read_instance(file, distances, vehicles)
     if out:
         check_writable(out, file)
     if plot:
-        from harness.reporting.maps import check_plottable
+        from routelab.harness.reporting.maps import check_plottable
 
         check_writable(plot, file)
         check_plottable(instance, plot)
-    result = harness.solve(instance, **settings)
+    result = routelab.solve(instance, **settings)
     if as_json:
         fields = (
             "cost",
@@ -65,9 +65,9 @@ def solve(
         f"{result.iterations:,} iterations, {result.seconds:.2f} s."
     )
     if out:
-        harness.write_solution(out, result.routes, result.cost)
+        routelab.write_solution(out, result.routes, result.cost)
     if plot:
-        harness.plot(instance, result.routes, plot)
+        routelab.plot(instance, result.routes, plot)
 
 
 @click.command()
@@ -78,8 +78,8 @@ def solve(
 @options.as_json
 def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool) -> None:
     """Recompute the cost and feasibility of a .sol file."""
-    instance = harness.read_instance(file, distances, vehicles)
-    verdict = harness.check(instance, solution)
+    instance = routelab.read_instance(file, distances, vehicles)
+    verdict = routelab.check(instance, solution)
     if as_json:
         fields = {name: getattr(verdict, name) for name in ("cost", "feasible", "status", "faults")}
         click.echo(json.dumps(fields | {"distances": instance.distances}))
@@ -112,7 +112,7 @@ def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool
 @click.option("--out", default="instances", show_default=True, metavar="DIR")
 def generate(out: str, customers: tuple[int, ...], **recipe: Any) -> None:
     """Write instances by the scheme of Uchoa et al. Attributes left out are drawn at random."""
-    for path in harness.generate(out, list(customers), **recipe):
+    for path in routelab.generate(out, list(customers), **recipe):
         click.echo(path)
 
 
@@ -121,17 +121,17 @@ def generate(out: str, customers: tuple[int, ...], **recipe: Any) -> None:
 def fetch(sets: tuple[str, ...]) -> None:
     """Download sets: X XXL XL XML100 A B E F M P CMT Golden Li Taillard DIMACS."""
     for name in sets:
-        click.echo(harness.fetch(name))
+        click.echo(routelab.fetch(name))
 
 
 @click.command()
 @options.form
 def solvers(form: str) -> None:
     """List the solvers, their parameters, and whether each is installed."""
-    found = harness.list_solvers()
+    found = routelab.list_solvers()
     if form != "table":
         options.show(
-            harness.Table(list(vars(found[0])), [tuple(vars(info).values()) for info in found]),
+            routelab.Table(list(vars(found[0])), [tuple(vars(info).values()) for info in found]),
             form,
         )
         return

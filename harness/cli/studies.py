@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-import harness
-from harness.cli import options
+import routelab
+from routelab.harness.cli import options
 
 
 @click.command()
@@ -13,7 +13,7 @@ from harness.cli import options
 @options.cluster
 def demo(results: str, cluster: Any) -> None:
     """Compare the solvers on generated instances, and write a report. Takes about two minutes."""
-    summary, page = harness.demo(results, cluster)
+    summary, page = routelab.demo(results, cluster)
     options.show(summary)
     click.echo(f"\nThe report is {page}")
 
@@ -48,7 +48,7 @@ def label() -> None:
 @options.retry_failed
 def label_edges(**settings: Any) -> None:
     """Good and bad edges, from perturbed best-known solutions."""
-    options.conclude(harness.label_edges(**settings), "label sets", settings["results"])
+    options.conclude(routelab.label_edges(**settings), "label sets", settings["results"])
 
 
 @label.command("cuts")
@@ -77,7 +77,7 @@ def label_edges(**settings: Any) -> None:
 @options.retry_failed
 def label_cuts(**settings: Any) -> None:
     """Each customer's best crossover score as a cut point."""
-    options.conclude(harness.label_cuts(**settings), "label sets", settings["results"])
+    options.conclude(routelab.label_cuts(**settings), "label sets", settings["results"])
 
 
 @click.group()
@@ -101,7 +101,7 @@ def train() -> None:
 @options.results
 def train_edges(**settings: Any) -> None:
     """An edge scorer: the paper's MLP, or a graph network (needs the extra `gnn`)."""
-    options.show(harness.train_edges(**settings))
+    options.show(routelab.train_edges(**settings))
 
 
 @train.command("cuts")
@@ -118,7 +118,7 @@ def train_edges(**settings: Any) -> None:
 @options.results
 def train_cuts(**settings: Any) -> None:
     """The graph network that scores crossover cuts (needs the extra `gnn`)."""
-    options.show(harness.train_cuts(**settings))
+    options.show(routelab.train_cuts(**settings))
 
 
 @click.command()
@@ -144,7 +144,7 @@ def train_cuts(**settings: Any) -> None:
 @options.retry_failed
 def sweep(**settings: Any) -> None:
     """Best SubLists, with one row for each instance, scorer and l."""
-    options.conclude(harness.sweep_sublists(**settings), "constructions", settings["results"])
+    options.conclude(routelab.sweep_sublists(**settings), "constructions", settings["results"])
 
 
 @click.command()
@@ -154,6 +154,6 @@ def sweep(**settings: Any) -> None:
 @options.cluster
 def reproduce(paper: str, scale: str, results: str | None, cluster: Any) -> None:
     """Label, train, run and tabulate one of the two papers, beside its claims."""
-    study = harness.reproduce_sublists if paper == "sublists" else harness.reproduce_crossover
+    study = routelab.reproduce_sublists if paper == "sublists" else routelab.reproduce_crossover
     for table in study(scale, results or f"results/{paper}-{scale}", cluster):
         options.show(table, titled=True)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from harness.console import Meter, say
-from harness.execution.pools import Cluster, Pool, PoolMap, open_pool
-from harness.execution.tasks import Outcome, Shared, Task, UnfitNodeError
-from harness.execution.worker import attempt
-from harness.results.store import Row, Writer, digest
+from routelab.harness.execution.pools import Cluster, Pool, PoolMap, open_pool
+from routelab.harness.execution.tasks import Outcome, Shared, Task, UnfitNodeError
+from routelab.harness.execution.worker import attempt
+from routelab.harness.results.store import Row, Writer
+from routelab.harness.system.console import Meter, say
+from routelab.harness.system.hashing import digest
 
 _FLUSH_SECONDS = 0.5
 

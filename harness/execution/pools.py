@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from harness.console import say
-from harness.execution.machine import code_hash, cores
-from harness.execution.ray_session import ray_is_running, ray_session
-from harness.execution.sandbox import Request, Sandbox, ray_task
-from harness.execution.tasks import Call, Outcome, RollCall, Shared, Task, UnfitNodeError
-from solvers.errors import require
+from routelab.harness.execution.ray_session import ray_is_running, ray_session
+from routelab.harness.execution.sandbox import Request, Sandbox, ray_task
+from routelab.harness.execution.tasks import Call, Outcome, RollCall, Shared, Task, UnfitNodeError
+from routelab.harness.system.console import say
+from routelab.harness.system.machine import code_hash, cores
+from routelab.solvers.errors import require
 
 _RETRIES = 3  # of a task whose worker or node was lost
 _NODE_WAIT_SECONDS = 600

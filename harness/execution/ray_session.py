@@ -11,11 +11,11 @@ from unittest.mock import patch
 
 import psutil
 
-from harness.console import say
-from harness.execution.processes import killed_with_us
-from harness.execution.sandbox import REAL_HOME
-from solvers.errors import InputError
-from solvers.sources import cache_folder
+from routelab.harness.execution.sandbox import REAL_HOME
+from routelab.harness.system.console import say
+from routelab.harness.system.processes import killed_with_us
+from routelab.solvers.errors import InputError
+from routelab.solvers.sources import cache_folder
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -18,16 +18,16 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from harness.execution.machine import ROOT, cpu_model, software
-from harness.execution.processes import ProcessTree, describe_exit
-from harness.execution.tasks import Outcome
+from routelab.harness.execution.tasks import Outcome
+from routelab.harness.system.machine import ROOT, cpu_model, software
+from routelab.harness.system.processes import ProcessTree, describe_exit
 
 #: Ray's own processes run with a private home; this variable holds the user's.
 REAL_HOME = "ROUTELAB_REAL_HOME"
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import solvers, learning, harness;"
-    "del sys.path[0]; from harness.execution.worker import serve; serve(int(sys.argv[2]))"
+    "import sys; sys.path.insert(0, sys.argv[1]); import routelab;"
+    "del sys.path[0]; from routelab.harness.execution.worker import serve; serve(int(sys.argv[2]))"
 )
 _PREPARE_SECONDS = 1800.0
 _POLL_SECONDS = 0.2
@@ -105,7 +105,7 @@ class Sandbox:
         ours, theirs = socket.socketpair()
         with theirs:
             self._tree = ProcessTree(
-                [sys.executable, "-P", "-c", _BOOT, str(ROOT), str(theirs.fileno())],
+                [sys.executable, "-P", "-c", _BOOT, str(ROOT.parent), str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdout=self._log,
                 stderr=self._log,

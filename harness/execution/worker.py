@@ -9,8 +9,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
-from harness.execution.machine import code_hash, cpu_model, cpu_seconds, software
-from harness.execution.tasks import Outcome, UnfitNodeError
+from routelab.harness.execution.tasks import Outcome, UnfitNodeError
+from routelab.harness.system.machine import code_hash, cpu_model, cpu_seconds, software
 
 
 def serve(descriptor: int) -> None:

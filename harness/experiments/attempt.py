@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from harness.execution.machine import cpu_model, cpu_seconds
-from harness.execution.pools import PoolMap
-from harness.execution.tasks import Shared, Task, UnfitNodeError
-from harness.registry.solver import Solver
-from harness.results.store import Row
-from harness.timing import allowance
-from harness.verify import verify
-from solvers.instance import Instance, Routes
-from solvers.run import Improvement, Run
+from routelab.harness.execution.pools import PoolMap
+from routelab.harness.execution.tasks import Shared, Task, UnfitNodeError
+from routelab.harness.instances.verify import verify
+from routelab.harness.registry.solver import Solver
+from routelab.harness.results.store import Row
+from routelab.harness.specs.budget import allowance
+from routelab.harness.system.machine import cpu_model, cpu_seconds
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Improvement, Run
 
 _HUNG_FACTOR, _HUNG_SECONDS = 1.25, 10.0
 
@@ -130,7 +130,7 @@ class RunTask(WarmUp):
 
     def _rows(self, instance: Instance, run: Run) -> list[Row]:
         result = timed_run(self.solver, instance, run)
-        return [vars(result) | {"time_limit": run.time_limit}]
+        return [vars(result) | {"time_limit": run.time_limit, "trace_from": run.trace_from}]
 
 
 def spread(run: Run, warm_up: WarmUp, shared: Shared, pool_map: PoolMap) -> None:

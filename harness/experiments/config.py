@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from harness.files import StrPath, blame, read_text
-from harness.instances.sources import is_path
-from solvers.errors import InputError, unknown
+from routelab.harness.instances.sources import is_path
+from routelab.harness.system.files import StrPath, blame, read_text
+from routelab.solvers.errors import InputError, unknown
 
 _OneOrMore = BeforeValidator(lambda v: list(v) if isinstance(v, list | tuple | range) else [v])
 _Seed = Annotated[int, Field(ge=0, lt=2**31, strict=True)]

@@ -7,22 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.console import say
-from harness.execution.driver import Batch, Job
-from harness.execution.pools import Cluster
-from harness.execution.tasks import Shared
-from harness.experiments.attempt import PassMark, RunTask
-from harness.experiments.config import MAX_RUNS, Experiment, SolverEntry
-from harness.files import blame
-from harness.instances.loading import Case
-from harness.instances.sources import load_cases
-from harness.registry.executable import executable
-from harness.registry.resolve import resolve
-from harness.registry.solver import COMPILING, Solver
-from harness.results.store import Row, digest, open_writer
-from harness.timing import Budget
-from solvers.errors import require
-from solvers.run import Run
+from routelab.harness.execution.driver import Batch, Job
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.execution.tasks import Shared
+from routelab.harness.experiments.attempt import PassMark, RunTask
+from routelab.harness.experiments.config import MAX_RUNS, Experiment, SolverEntry
+from routelab.harness.instances.loading import Case
+from routelab.harness.instances.sources import load_cases
+from routelab.harness.registry.executable import executable
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.registry.solver import COMPILING, Solver
+from routelab.harness.results.store import Row, open_writer
+from routelab.harness.specs.budget import Budget
+from routelab.harness.system.console import say
+from routelab.harness.system.files import blame
+from routelab.harness.system.hashing import digest
+from routelab.solvers.errors import require
+from routelab.solvers.run import Run
 
 
 @dataclass(frozen=True)

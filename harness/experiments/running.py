@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from harness.execution.driver import Tally, execute
-from harness.execution.pools import Cluster
-from harness.experiments.config import Experiment, read_experiment
-from harness.experiments.plan import Plan
-from harness.files import StrPath
-from harness.results.store import Writer, open_writer
+from routelab.harness.execution.driver import Tally, execute
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.experiments.config import Experiment, read_experiment
+from routelab.harness.experiments.plan import Plan
+from routelab.harness.results.store import Writer, open_writer
+from routelab.harness.system.files import StrPath
 
 
 def run(

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 import pooch
 import py7zr
 
-from harness.console import Meter, say
-from harness.instances.catalogue import catalogue
-from harness.instances.sets import SETS, data_folder, set_named
-from harness.instances.vrp import read_vrp
-from solvers.errors import InputError, unknown
+from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.sets import SETS, data_folder, set_named
+from routelab.harness.instances.vrp import read_vrp
+from routelab.harness.system.console import Meter, say
+from routelab.solvers.errors import InputError, unknown
 
 _RETRIES = 3
 _MAX_UNPACKED_BYTES = 2_000_000_000

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from harness.files import StrPath, blame
-from harness.instances.loading import read_instance
-from harness.instances.sources import generated_cases
-from harness.instances.vrp import write_instance
-from solvers.errors import require
+from routelab.harness.instances.loading import read_instance
+from routelab.harness.instances.sources import generated_cases
+from routelab.harness.instances.vrp import write_instance
+from routelab.harness.system.files import StrPath, blame
+from routelab.solvers.errors import require
 
 
 def generate(

@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.console import say
-from harness.files import StrPath, blame
-from harness.instances.catalogue import Known, catalogue
-from harness.instances.sol import read_solution
-from harness.instances.vrp import VrpFile, read_vrp
-from harness.verify import Verdict, verify
-from solvers.errors import InputError, unknown
-from solvers.instance import Instance
+from routelab.harness.instances.catalogue import Known, catalogue
+from routelab.harness.instances.sol import read_solution
+from routelab.harness.instances.verify import Verdict, verify
+from routelab.harness.instances.vrp import VrpFile, read_vrp
+from routelab.harness.system.console import say
+from routelab.harness.system.files import StrPath, blame
+from routelab.solvers.errors import InputError, unknown
+from routelab.solvers.instance import Instance
 
 
 @dataclass(frozen=True)

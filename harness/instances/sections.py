@@ -6,8 +6,8 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from solvers.errors import InputError, require
-from solvers.instance import Floats
+from routelab.solvers.errors import InputError, require
+from routelab.solvers.instance import Floats
 
 KEYS = (
     "NAME", "TYPE", "DIMENSION", "CAPACITY", "DISTANCE", "SERVICE_TIME", "VEHICLES",

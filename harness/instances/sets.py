@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from solvers.sources import cache_folder
+from routelab.solvers.sources import cache_folder
 
 _GITHUB = "https://raw.githubusercontent.com/"
 _PYVRP = _GITHUB + "PyVRP/Instances/1445e12e99fc8c252994e45c902ed61db645fa58/CVRP/"

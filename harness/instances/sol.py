@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from harness.files import StrPath, blame, read_text, write_atomically
-from harness.instances.vrp import format_number
-from solvers.errors import require
-from solvers.instance import Routes
+from routelab.harness.instances.vrp import format_number
+from routelab.harness.system.files import StrPath, blame, read_text, write_atomically
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Routes
 
 _ROUTE = re.compile(r"route\s*#?\s*\d+\s*:(.*)", re.IGNORECASE)
 _COST = re.compile(r"cost\s*[:=]?\s*(\d+(?:\.(\d*))?(?:e[+-]?\d+)?)", re.IGNORECASE)

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import click
 
-from harness.console import say
-from harness.files import blame
-from harness.instances.catalogue import catalogue
-from harness.instances.loading import Case, load_case
-from harness.instances.sets import SETS, data_folder, set_named
-from harness.settings import build, parse_spec
-from solvers.errors import InputError, require, unknown
+from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.loading import Case, load_case
+from routelab.harness.instances.sets import SETS, data_folder, set_named
+from routelab.harness.specs.settings import build, parse_spec
+from routelab.harness.system.console import say
+from routelab.harness.system.files import blame
+from routelab.solvers.errors import InputError, require, unknown
 
 _SPLITS = {
     "train": ("train",),
@@ -62,7 +62,7 @@ def _cases(source: str, distances: str | None, vehicles: int | None) -> Iterator
 
 def generated_cases(settings: dict[str, str]) -> Iterator[Case]:
     """`count` instances with consecutive seeds for each size in `customers`."""
-    from solvers.generate import Recipe, generate  # SciPy takes long to import
+    from routelab.solvers.generate import Recipe, generate  # SciPy takes long to import
 
     settings = dict(settings)
     count = settings.pop("count", "1")
@@ -124,7 +124,7 @@ def _offer_fetch(name: str, folder: Path) -> None:
     asked = sys.stdin.isatty() and sys.stderr.isatty()
     if not (asked and click.confirm(f"{message}. Download it?", err=True)):
         raise InputError(f"{message}; get it with `routelab fetch {name}`, or set ROUTELAB_DATA")
-    from harness.instances.fetching import fetch
+    from routelab.harness.instances.fetching import fetch
 
     fetch(name)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from harness.files import StrPath, read_text, write_atomically
-from harness.instances.sections import Entry, parse_entries
-from solvers.errors import require
-from solvers.instance import MAX_CUSTOMERS, Floats, Instance
+from routelab.harness.instances.sections import Entry, parse_entries
+from routelab.harness.system.files import StrPath, read_text, write_atomically
+from routelab.solvers.errors import require
+from routelab.solvers.instance import MAX_CUSTOMERS, Floats, Instance
 
 MAX_MATRIX_NODES = 10_001
 #: The convention that each distance type fixes. EUC_2D leaves it open.

@@ -10,13 +10,13 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from harness.execution.processes import ProcessTree
-from harness.instances.sol import parse_route
-from harness.instances.vrp import write_instance
-from harness.timing import allowance
-from solvers.errors import require
-from solvers.instance import Instance, Routes
-from solvers.run import Improvement, Run
+from routelab.harness.instances.sol import parse_route
+from routelab.harness.instances.vrp import write_instance
+from routelab.harness.specs.budget import allowance
+from routelab.harness.system.processes import ProcessTree
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Improvement, Run
 
 _PROGRESS = re.compile(r"solution quality: (\S+) .* iteration: (\d+) .* time: (\S+)")
 _LAG = 0.4  # seconds by which its last improvement can follow the limit that it was given

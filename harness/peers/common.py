@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.errors import require
-from solvers.instance import Floats, Instance, Ints
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Floats, Instance, Ints
 
 
 def limit_size(instance: Instance, most: int) -> None:

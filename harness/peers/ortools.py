@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.peers.common import limit_size, whole_numbers
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.harness.peers.common import limit_size, whole_numbers
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 
 @dataclass(frozen=True)

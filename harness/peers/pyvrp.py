@@ -4,9 +4,9 @@ import math
 import warnings
 from typing import Any
 
-from harness.peers.common import WholeNumbers, limit_size, whole_numbers
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.harness.peers.common import WholeNumbers, limit_size, whole_numbers
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 
 def check_supported(instance: Instance, run: Run) -> None:

@@ -10,10 +10,10 @@ from typing import IO
 
 import numpy as np
 
-from harness.peers.common import limit_size
-from solvers.errors import require
-from solvers.instance import Instance, Routes
-from solvers.run import Improvement, Run
+from routelab.harness.peers.common import limit_size
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Improvement, Run
 
 _PROGRESS = re.compile(r"^It +(\d+) +\d+ \| T\(s\) ([\d.]+) \| Feas \d+ ([\d.]+)", re.MULTILINE)
 _FINISHED = re.compile(r"FINISHED AFTER (\d+) ITERATIONS")

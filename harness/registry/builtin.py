@@ -1,32 +1,25 @@
-"""A listed solver with its parameters and parts."""
+"""One of our solvers, with its parameters and parts."""
 
 import fcntl
 import importlib
 import importlib.metadata
 import pkgutil
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.execution.machine import cpu_model, software
-from harness.extras import is_installed, need_extra
-from harness.registry.listing import LISTINGS, Listing
-from harness.registry.parts import Part, part_keys, resolve_part
-from harness.registry.solver import Solver
-from harness.results.store import digest
-from harness.settings import build, format_spec
-from solvers.errors import require
-from solvers.instance import Instance
-from solvers.run import Run
-from solvers.sources import cache_folder, source_hash
+from routelab.harness.registry.listing import LISTINGS, Listing
+from routelab.harness.registry.parts import Part, part_keys, resolve_part
+from routelab.harness.registry.solver import Solver
+from routelab.harness.specs.settings import build, format_spec, params_class
+from routelab.harness.system.hashing import digest
+from routelab.harness.system.machine import cpu_model, software
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance
+from routelab.solvers.run import Run
+from routelab.solvers.sources import cache_folder, source_hash
 
 _WARM: set[Path] = set()
-
-
-@dataclass(frozen=True)
-class _NoParams:
-    pass
 
 
 @dataclass(frozen=True)
@@ -40,9 +33,6 @@ class Builtin(Solver):
         return self.listing.target.partition(":")[0]
 
     def version(self) -> str:
-        if package := self.listing.package:
-            adapter = source_hash(self._module, ("harness.peers",))
-            return f"{_package_version(package)}+{adapter[:6]}"
         return digest(source_hash(self._module), *(p.version() for p in self.parts.values()))[:10]
 
     def admit(self, instance: Instance, run: Run) -> None:
@@ -57,13 +47,9 @@ class Builtin(Solver):
         return pkgutil.resolve_name(self.listing.target)(instance, run, **arguments)
 
     def is_compiled(self, instance: Instance) -> bool:
-        return bool(self.listing.package) or self._marker(instance).exists()
+        return self._marker(instance).exists()
 
     def warm_up(self, instance: Instance) -> None:
-        if package := self.listing.package:
-            importlib.import_module(package)
-            getattr(importlib.import_module(self._module), "warm_up", lambda: None)()
-            return
         if (marker := self._marker(instance)) in _WARM:
             return
         marker.parent.mkdir(parents=True, exist_ok=True)
@@ -76,7 +62,7 @@ class Builtin(Solver):
 
     def _rehearse(self, instance: Instance) -> None:
         """A tiny run with default parameters, which reaches every kernel of the real one."""
-        from solvers.generate import Recipe, generate
+        from routelab.solvers.generate import Recipe, generate
 
         tiny = generate(Recipe(12, demands="1-100", route_length=3))
         tiny = Instance(
@@ -113,25 +99,10 @@ class Builtin(Solver):
 
 def builtin(name: str, settings: dict[str, str], base: Path) -> Builtin:
     listing = LISTINGS[name]
-    if listing.package:
-        need_extra(listing.package, name)
     keys = part_keys(listing.parts)
     plain = {key: value for key, value in settings.items() if key not in keys}
-    params = build(_params_class(listing), plain, keys)
+    params = build(params_class(listing.params), plain, keys)
     parts = {
         kind: resolve_part(kind, default, settings, base) for kind, default in listing.parts.items()
     }
     return Builtin(format_spec(name, settings), listing, params, parts)
-
-
-def defaults(listing: Listing) -> dict[str, Any]:
-    return {field.name: field.default for field in fields(_params_class(listing))} | listing.parts
-
-
-def _params_class(listing: Listing) -> Any:
-    return pkgutil.resolve_name(listing.params) if listing.params else _NoParams
-
-
-@cache
-def _package_version(package: str) -> str:
-    return importlib.metadata.version(package) if is_installed(package) else "missing"

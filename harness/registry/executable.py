@@ -14,17 +14,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from harness.execution.processes import ProcessTree, describe_exit
-from harness.instances.sol import parse_route, read_solution
-from harness.instances.vrp import format_number, write_instance
-from harness.registry.plugin import BestReported
-from harness.registry.solver import Solver
-from harness.results.store import digest
-from harness.settings import format_spec
-from harness.timing import allowance
-from solvers.errors import require, unknown
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.harness.instances.sol import parse_route, read_solution
+from routelab.harness.instances.vrp import format_number, write_instance
+from routelab.harness.registry.plugin import BestReported
+from routelab.harness.registry.solver import Solver
+from routelab.harness.specs.budget import allowance
+from routelab.harness.specs.settings import format_spec
+from routelab.harness.system.hashing import digest
+from routelab.harness.system.processes import ProcessTree, describe_exit
+from routelab.solvers.errors import require, unknown
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]\w*)\}")
 _OFFERED = ("instance", "solution", "seed", "time", "iterations", "distances")

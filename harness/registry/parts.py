@@ -6,33 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.files import blame, read_bytes
-from harness.registry.user_code import UserFunction, find_function
-from harness.results.store import digest
-from learning.model import Model, shipped_model
-from solvers.errors import require, unknown
-from solvers.sources import source_hash
+from routelab.harness.registry.user_code import UserFunction, find_function
+from routelab.harness.system.files import blame, read_bytes
+from routelab.harness.system.hashing import digest
+from routelab.learning.model import Model, shipped_model
+from routelab.solvers.errors import require, unknown
+from routelab.solvers.sources import source_hash
 
 #: For each kind and name: `module:function` of the part, and the kind of model that it takes as
 #: its first argument. `none` stands for no part at all.
 PARTS: dict[str, dict[str, tuple[str, str | None]]] = {
     "scorer": {
-        "mlp": ("learning.edges.mlp:MlpScorer", "edges-mlp"),
-        "gnn": ("learning.edges.gnn:GnnScorer", "edges-gnn"),
-        "random": ("solvers.savings.scorers:random_scores", None),
-        "nearest": ("solvers.savings.scorers:nearest_scores", None),
-        "shortest": ("solvers.savings.scorers:shortest_scores", None),
+        "mlp": ("routelab.learning.edges.mlp:MlpScorer", "edges-mlp"),
+        "gnn": ("routelab.learning.edges.gnn:GnnScorer", "edges-gnn"),
+        "random": ("routelab.solvers.savings.scorers:random_scores", None),
+        "nearest": ("routelab.solvers.savings.scorers:nearest_scores", None),
+        "shortest": ("routelab.solvers.savings.scorers:shortest_scores", None),
     },
     "criterion": {
-        "paper": ("solvers.genetic.criteria:cost_times_diversity", None),
-        "cost": ("solvers.genetic.criteria:cost_alone", None),
-        "fitness": ("solvers.genetic.criteria:biased_fitness", None),
+        "paper": ("routelab.solvers.genetic.criteria:cost_times_diversity", None),
+        "cost": ("routelab.solvers.genetic.criteria:cost_alone", None),
+        "fitness": ("routelab.solvers.genetic.criteria:biased_fitness", None),
     },
     "chooser": {
-        "gnn": ("learning.cuts.chooser:GnnChooser", "cuts-gnn"),
-        "untrained": ("learning.cuts.chooser:GnnChooser", "cuts-untrained"),
-        "random": ("solvers.genetic.cut_scores:flat_scores", None),
-        "rule": ("solvers.genetic.cut_scores:rule_scores", None),
+        "gnn": ("routelab.learning.cuts.chooser:GnnChooser", "cuts-gnn"),
+        "untrained": ("routelab.learning.cuts.chooser:GnnChooser", "cuts-untrained"),
+        "random": ("routelab.solvers.genetic.cut_scores:flat_scores", None),
+        "rule": ("routelab.solvers.genetic.cut_scores:rule_scores", None),
     },
 }
 _TAKES_MODEL = ("scorer", "chooser")

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from harness.registry.solver import Solver
-from harness.registry.user_code import UserFunction
-from harness.verify import verify
-from solvers.errors import InputError, require, unknown
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.harness.instances.verify import verify
+from routelab.harness.registry.solver import Solver
+from routelab.harness.registry.user_code import UserFunction
+from routelab.solvers.errors import InputError, require, unknown
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 _OFFERED = ("seed", "time_limit", "iterations", "initial", "report")
 _WARM: set[UserFunction] = set()

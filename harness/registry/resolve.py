@@ -1,18 +1,19 @@
 """Finding the solver that a spec names, and listing all that there are."""
 
 import importlib.metadata
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
-from harness.extras import install_command, is_installed
-from harness.files import blame
-from harness.registry.builtin import builtin, defaults
-from harness.registry.listing import LISTINGS
-from harness.registry.plugin import Plugin
-from harness.registry.solver import Solver
-from harness.registry.user_code import find_function
-from harness.settings import format_spec, parse_spec
-from solvers.errors import require, unknown
+from routelab.harness.peers.listing import PEERS
+from routelab.harness.registry.builtin import builtin
+from routelab.harness.registry.listing import LISTINGS
+from routelab.harness.registry.peer import installation, peer
+from routelab.harness.registry.plugin import Plugin
+from routelab.harness.registry.solver import Solver
+from routelab.harness.registry.user_code import find_function
+from routelab.harness.specs.settings import format_spec, params_class, parse_spec
+from routelab.harness.system.files import blame
+from routelab.solvers.errors import require, unknown
 
 _GROUP = "routelab.solvers"
 
@@ -24,13 +25,18 @@ def resolve(spec: str, base: Path = Path(), overrides: dict[str, str] | None = N
         settings |= overrides or {}
         if name in LISTINGS:
             return builtin(name, settings, base)
+        if name in PEERS:
+            return peer(name, settings)
         if function := find_function(name, _GROUP, base):
             return Plugin(format_spec(name, settings), function, settings)
         require(
-            name.partition(":")[0] not in LISTINGS, "write parameters as name:key=value,key=value"
+            name.partition(":")[0] not in (*LISTINGS, *PEERS),
+            "write parameters as name:key=value,key=value",
         )
         raise unknown(
-            "solver", name, [*LISTINGS, *importlib.metadata.entry_points(group=_GROUP).names]
+            "solver",
+            name,
+            [*LISTINGS, *PEERS, *importlib.metadata.entry_points(group=_GROUP).names],
         )
 
 
@@ -45,20 +51,24 @@ class SolverInfo:
 
 def list_solvers() -> list[SolverInfo]:
     """Every solver with its default parameters, and whether it can run here."""
-    found = []
-    for name, listing in LISTINGS.items():
-        installed = "yes"
-        if listing.package and not is_installed(listing.package):
-            installed = f"no: {install_command(name)}"
-        elif name == "ails2":
-            from harness.peers.ails2 import find_java
+    ours = [
+        SolverInfo(name, "yes", _defaults(listing.params, listing.parts), listing.summary)
+        for name, listing in LISTINGS.items()
+    ]
+    peers = [
+        SolverInfo(name, installation(name), _defaults(listing.params, {}), listing.summary)
+        for name, listing in PEERS.items()
+    ]
+    plugins = [
+        SolverInfo(point.name, "yes", "", f"Plug-in: {point.value}")
+        for point in importlib.metadata.entry_points(group=_GROUP)
+    ]
+    return ours + peers + plugins
 
-            installed = "yes" if find_java() else "no: needs Java 21 or newer"
-        settings = [f"{key}={_shown(value)}" for key, value in defaults(listing).items()]
-        found.append(SolverInfo(name, installed, " ".join(settings), listing.summary))
-    for point in importlib.metadata.entry_points(group=_GROUP):
-        found.append(SolverInfo(point.name, "yes", "", f"Plug-in: {point.value}"))
-    return found
+
+def _defaults(params: str | None, parts: dict[str, str]) -> str:
+    values = {field.name: field.default for field in fields(params_class(params))} | parts
+    return " ".join(f"{key}={_shown(value)}" for key, value in values.items())
 
 
 def _shown(value: object) -> str:

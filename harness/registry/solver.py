@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from solvers.instance import Instance
-from solvers.run import Run
+from routelab.solvers.instance import Instance
+from routelab.solvers.run import Run
 
 COMPILING = "Compiling the solvers for this CPU. That takes up to a minute, and happens once."
 

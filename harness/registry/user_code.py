@@ -15,9 +15,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from harness.files import blame, read_bytes, write_atomically
-from solvers.errors import InputError, require, unknown
-from solvers.sources import cache_folder
+from routelab.harness.system.files import blame, read_bytes, write_atomically
+from routelab.solvers.errors import InputError, require, unknown
+from routelab.solvers.sources import cache_folder
 
 
 class UserFunction:
@@ -90,9 +90,7 @@ def find_function(word: str, group: str, base: Path) -> UserFunction | None:
 
 def _bundle(path: Path, name: str) -> _InFile:
     source = read_bytes(path)
-    finder = modulefinder.ModuleFinder(
-        [str(path.parent)], excludes=["harness", "learning", "solvers"]
-    )
+    finder = modulefinder.ModuleFinder([str(path.parent)], excludes=["routelab"])
     try:
         finder.run_script(str(path))
     except SyntaxError as error:

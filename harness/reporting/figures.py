@@ -9,9 +9,9 @@ from duckdb import DuckDBPyConnection
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from harness.console import printable
-from harness.reporting.maps import draw_routes
-from harness.reporting.style import legend, logarithmic, pen
+from routelab.harness.reporting.maps import draw_routes
+from routelab.harness.reporting.style import legend, logarithmic, pen
+from routelab.harness.system.console import printable
 
 _MOST_LINES = 14
 _MOST_MAPS = 4

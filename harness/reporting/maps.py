@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from harness.checking import as_instance, as_routes
-from harness.files import StrPath, write_atomically
-from harness.reporting.style import image, styled
-from harness.verify import verify
-from solvers.errors import require
-from solvers.instance import Floats, Instance, Routes
+from routelab.harness.instances.checking import as_instance, as_routes
+from routelab.harness.instances.verify import verify
+from routelab.harness.reporting.style import image, styled
+from routelab.harness.system.files import StrPath, write_atomically
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Floats, Instance, Routes
 
 
 def check_plottable(instance: Instance, out: StrPath | None) -> None:

@@ -9,14 +9,14 @@ from typing import Any
 import jinja2
 from duckdb import DuckDBPyConnection
 
-from harness.files import StrPath, check_writable, write_atomically
-from harness.reporting.figures import Block, Drawing, route_maps, sweep_figure
-from harness.reporting.style import image, styled
-from harness.reporting.verdict import verdicts
-from harness.results.database import SQL, Results, folders_of
-from harness.results.formats import cell_texts, is_numeric
-from harness.results.tables import Table, build_table, notes, scored, table_sql
-from harness.studies.findings import load_findings
+from routelab.harness.reporting.figures import Block, Drawing, route_maps, sweep_figure
+from routelab.harness.reporting.style import image, styled
+from routelab.harness.reporting.verdict import verdicts
+from routelab.harness.results.database import SQL, Results, folders_of
+from routelab.harness.results.findings import load_findings
+from routelab.harness.results.formats import cell_texts, is_numeric
+from routelab.harness.results.tables import Table, build_table, notes, scored, table_sql
+from routelab.harness.system.files import StrPath, check_writable, write_atomically
 
 _MOST_BLOCKS = 3  # with figures; tables hold them all
 _MOST_ROWS = 1000

@@ -9,11 +9,11 @@ from typing import Any
 
 import duckdb
 
-from harness.files import StrPath, blame
-from harness.instances.catalogue import CATALOGUE
-from harness.results.schema import SCHEMAS
-from harness.results.store import FolderLock, sound_files
-from solvers.errors import InputError, require
+from routelab.harness.instances.catalogue import CATALOGUE
+from routelab.harness.results.schema import SCHEMAS
+from routelab.harness.results.store import FolderLock, sound_files
+from routelab.harness.system.files import StrPath, blame
+from routelab.solvers.errors import InputError, require
 
 Results = StrPath | Sequence[StrPath]
 SQL = Path(__file__).with_name("sql")

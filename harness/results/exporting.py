@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from harness.files import StrPath
-from harness.instances.sol import format_solution, write_solution
-from harness.results.database import Results, connect
-from harness.results.tables import table_sql
-from solvers.errors import require
+from routelab.harness.instances.sol import format_solution, write_solution
+from routelab.harness.results.database import Results, connect
+from routelab.harness.results.tables import table_sql
+from routelab.harness.system.files import StrPath
+from routelab.solvers.errors import require
 
 
 def export(folder: StrPath, results: Results = "results", records: bool = False) -> list[Path]:

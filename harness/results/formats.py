@@ -11,9 +11,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from harness.console import printable
-from harness.results.tables import Table
-from solvers.errors import unknown
+from routelab.harness.results.tables import Table
+from routelab.harness.system.console import printable
+from routelab.solvers.errors import unknown
 
 _LATEX = {
     **{c: "\\" + c for c in "&%$#_{}"},

@@ -2,12 +2,13 @@
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_KEY = b"routelab_format"
 
 _TEXT, _INT, _REAL = pa.string(), pa.int64(), pa.float64()
 _NODES, _FLOATS = pa.list_(pa.int32()), pa.list_(pa.float32())
 _POINT = pa.struct({"seconds": _REAL, "iteration": _INT, "cost": _REAL, "local_searches": _INT})
+_INPUT = pa.struct({"name": _TEXT, "state": _TEXT})
 
 _EVERY_ROW = {
     "run_id": _TEXT,
@@ -27,6 +28,9 @@ _EVERY_ROW = {
     "software": _TEXT,
     "finished": pa.timestamp("us"),
     "output": _TEXT,
+    # For a task that was stopped by force: the limit that it met, in seconds or in gigabytes.
+    "timeout": _REAL,
+    "memory_limit": _REAL,
 }
 _COLUMNS = {
     "runs": {
@@ -37,13 +41,19 @@ _COLUMNS = {
         "cost": _REAL,
         "cost_in_time": _REAL,
         "seconds": _REAL,
+        # Spent waiting for a core, and not part of `seconds`.
+        "waited_seconds": _REAL,
         "iterations": _INT,
         "local_searches": _INT,
         "route_length": _REAL,
         "trained_on": pa.bool_(),
         "routes": pa.list_(_NODES),
         "trace": pa.list_(_POINT),
+        # Before this second, a peer does not say whether it has a solution.
+        "trace_from": _REAL,
     },
+    # A row each time that a version of a solver is asked for, or is seen to read further files.
+    "versions": {"solver": _TEXT, "code": _TEXT, "inputs": pa.list_(_INPUT)},
     "places": {"x": _FLOATS, "y": _FLOATS, "reference_routes": pa.list_(_NODES)},
     "sublists": {
         "model": _TEXT,

@@ -6,7 +6,6 @@ rows twice, which the views ignore and the next writer removes.
 """
 
 import fcntl
-import hashlib
 import json
 import os
 import re
@@ -21,10 +20,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from harness.console import say
-from harness.files import write_atomically
-from harness.results.schema import FORMAT_KEY, FORMAT_VERSION, SCHEMAS
-from solvers.errors import InputError, require
+from routelab.harness.results.schema import FORMAT_KEY, FORMAT_VERSION, SCHEMAS
+from routelab.harness.system.console import say
+from routelab.harness.system.files import write_atomically
+from routelab.solvers.errors import InputError, require
 
 Row = dict[str, Any]
 
@@ -37,10 +36,6 @@ _CHECKED_BYTES = 256_000_000  # in a larger table, only `repair` reads every byt
 
 class DamagedFileError(InputError):
     pass
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 class FolderLock:

@@ -14,10 +14,10 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from harness.files import StrPath, blame, read_text
-from harness.results import statistics
-from harness.results.database import SQL, Results, connect, first_line, run_sql
-from solvers.errors import InputError, unknown
+from routelab.harness.results import statistics
+from routelab.harness.results.database import SQL, Results, connect, first_line, run_sql
+from routelab.harness.system.files import StrPath, blame, read_text
+from routelab.solvers.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from harness.execution.driver import Batch, Job, Tally, execute
-from harness.execution.pools import Cluster
-from harness.execution.tasks import Shared, Task
-from harness.experiments.plan import case_columns
-from harness.files import StrPath
-from harness.instances.loading import Case
-from harness.instances.sources import load_cases
-from harness.results.store import Row, digest, open_writer
+from routelab.harness.execution.driver import Batch, Job, Tally, execute
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.execution.tasks import Shared, Task
+from routelab.harness.experiments.plan import case_columns
+from routelab.harness.instances.loading import Case
+from routelab.harness.instances.sources import load_cases
+from routelab.harness.results.store import Row, open_writer
+from routelab.harness.system.files import StrPath
+from routelab.harness.system.hashing import digest
 
 Sources = StrPath | Sequence[StrPath]
 

@@ -3,18 +3,19 @@
 from pathlib import Path
 from typing import Any
 
-from harness.console import say
-from harness.execution.pools import Cluster, keep_open
-from harness.experiments.config import Experiment
-from harness.experiments.running import run
-from harness.extras import install_command, is_installed
-from harness.files import StrPath
-from harness.results.tables import Table, table
-from harness.studies.cut_labels import label_cuts
-from harness.studies.cut_training import cut_quality, train_cuts
-from harness.studies.findings import all_done, save_findings, titled, uses_x, x_instances
-from harness.studies.training import read_labels
-from learning.model import shipped_model
+from routelab.harness.execution.pools import Cluster, keep_open
+from routelab.harness.experiments.config import Experiment
+from routelab.harness.experiments.running import run
+from routelab.harness.results.findings import save_findings
+from routelab.harness.results.tables import Table, table
+from routelab.harness.studies.cut_labels import label_cuts
+from routelab.harness.studies.cut_training import cut_quality, train_cuts
+from routelab.harness.studies.findings import all_done, titled, uses_x, x_instances
+from routelab.harness.studies.training import read_labels
+from routelab.harness.system.console import say
+from routelab.harness.system.extras import install_command, is_installed
+from routelab.harness.system.files import StrPath
+from routelab.learning.model import shipped_model
 
 _CHOOSERS = ("untrained", "rule", "random")
 _LABELLED = {

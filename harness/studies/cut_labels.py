@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness.execution.driver import Tally
-from harness.execution.pools import Cluster
-from harness.execution.tasks import Task
-from harness.files import StrPath
-from harness.registry.parts import Part, resolve_part
-from harness.registry.resolve import resolve
-from harness.results.store import Row, digest
-from harness.studies.batches import Group, Groups, Sources, cases_of
-from solvers.errors import require
-from solvers.instance import Instance
-from solvers.sources import source_hash
+from routelab.harness.execution.driver import Tally
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.execution.tasks import Task
+from routelab.harness.registry.parts import Part, resolve_part
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.results.store import Row
+from routelab.harness.studies.batches import Group, Groups, Sources, cases_of
+from routelab.harness.system.files import StrPath
+from routelab.harness.system.hashing import digest
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance
+from routelab.solvers.sources import source_hash
 
 MOMENTS = (1, 30, 100, 300, 1000, 3000)
 _MOST_TO_ENUMERATE, _MOST_TO_SAMPLE = 1000, 10_000
@@ -42,7 +43,7 @@ def label_cuts(
     require(at and min(at) >= 1, "iterations to label at must be at least 1")
     require(cuts is None or 1 <= cuts <= 10**6, "cuts must be from 1 to 1,000,000")
     part = resolve_part("criterion", criterion, {}, Path())
-    version = digest(source_hash("learning.cuts.labels"), part.version())[:10]
+    version = digest(source_hash("routelab.learning.cuts.labels"), part.version())[:10]
     groups, most = [], _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
     for case in cases_of(instances):
         n = case.instance.customers
@@ -82,7 +83,7 @@ class _LabelCuts(Task):
             resolve(solver).warm_up(shared)
 
     def perform(self, shared: Instance) -> list[Row]:
-        from learning.cuts.labels import label_search
+        from routelab.learning.cuts.labels import label_search
 
         return [
             {

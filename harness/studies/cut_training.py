@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from harness.extras import need_extra
-from harness.files import StrPath, check_writable
-from harness.results.database import Results
-from harness.results.tables import Table
-from harness.studies.training import Labels, read_labels, save_model, show_epoch
-from learning.cuts.chooser import GnnChooser
-from learning.cuts.evaluation import judge
-from learning.cuts.labels import CutLabels, parents_graph
-from learning.model import Model, shipped_model
-from solvers.errors import require
-from solvers.genetic.cut_scores import CutScorer, flat_scores, rule_scores
+from routelab.harness.results.database import Results
+from routelab.harness.results.tables import Table
+from routelab.harness.studies.training import Labels, read_labels, save_model, show_epoch
+from routelab.harness.system.extras import need_extra
+from routelab.harness.system.files import StrPath, check_writable
+from routelab.learning.cuts.chooser import GnnChooser
+from routelab.learning.cuts.evaluation import judge
+from routelab.learning.cuts.labels import CutLabels, parents_graph
+from routelab.learning.model import Model, shipped_model
+from routelab.solvers.errors import require
+from routelab.solvers.genetic.cut_scores import CutScorer, flat_scores, rule_scores
 
 
 def train_cuts(
@@ -34,7 +34,7 @@ def train_cuts(
         need_extra(module, "gnn")
     require(target in ("best", "mean"), "the target must be best or mean")
     check_writable(out)
-    from learning.networks import CutNetwork, Sample, export, fit
+    from routelab.learning.networks import CutNetwork, Sample, export, fit
 
     def sample(row: Labels) -> Sample:
         mating = _mating(row)

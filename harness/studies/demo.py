@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from harness.execution.pools import Cluster
-from harness.experiments.config import Experiment
-from harness.experiments.running import run
-from harness.files import StrPath
-from harness.reporting.page import report
-from harness.results.tables import Table, table
-from harness.studies.findings import all_done
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.experiments.config import Experiment
+from routelab.harness.experiments.running import run
+from routelab.harness.reporting.page import report
+from routelab.harness.results.tables import Table, table
+from routelab.harness.studies.findings import all_done
+from routelab.harness.system.files import StrPath
 
 EXPERIMENT = Experiment(
     instances="generated:customers=100,150,200,300,count=3",

@@ -6,18 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from harness.execution.driver import Tally
-from harness.execution.pools import Cluster
-from harness.execution.tasks import Task
-from harness.experiments.attempt import timed_run
-from harness.files import StrPath
-from harness.registry.resolve import resolve
-from harness.results.store import Row, digest
-from harness.studies.batches import Group, Groups, Sources, cases_of
-from solvers.errors import require
-from solvers.instance import Instance, Routes
-from solvers.run import Run
-from solvers.sources import source_hash
+from routelab.harness.execution.driver import Tally
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.execution.tasks import Task
+from routelab.harness.experiments.attempt import timed_run
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.results.store import Row
+from routelab.harness.studies.batches import Group, Groups, Sources, cases_of
+from routelab.harness.system.files import StrPath
+from routelab.harness.system.hashing import digest
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
+from routelab.solvers.sources import source_hash
 
 SHARES = (0.005, 0.01, 0.02, 0.05)
 MAX_CUSTOMERS = 10_000
@@ -41,7 +42,9 @@ def label_edges(
         teacher_iterations: of `auto`, which supplies the solution where there is no .sol file.
     """
     require(all(0 < share <= 1 for share in shares), "each p must be above 0 and at most 1")
-    version = digest(*map(source_hash, ("learning.edges.labels", "learning.edges.features")))[:10]
+    version = digest(
+        *map(source_hash, ("routelab.learning.edges.labels", "routelab.learning.edges.features"))
+    )[:10]
     groups = []
     for case in cases_of(instances):
         n, reference = case.instance.customers, case.reference and case.reference.routes
@@ -75,8 +78,8 @@ class _LabelEdges(Task):
         resolve("auto").warm_up(shared)
 
     def perform(self, shared: Instance) -> list[Row]:
-        from learning.edges.features import PaperFeatures, edge_graph
-        from learning.edges.labels import edge_weights, labelled_pairs, perturbations
+        from routelab.learning.edges.features import PaperFeatures, edge_graph
+        from routelab.learning.edges.labels import edge_weights, labelled_pairs, perturbations
 
         solutions = perturbations(shared, self.reference or self._teach(shared), self.seed)
         weights, rows = edge_weights(shared, solutions), []

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from harness.extras import need_extra
-from harness.files import StrPath, check_writable
-from harness.results.database import Results
-from harness.results.tables import Table
-from harness.studies.training import Labels, read_labels, save_model, show_epoch
-from learning.edges.features import DEGREE, GRAPH_FEATURES, PAPER_FEATURES
-from learning.edges.labels import BAD, GOOD
-from solvers.errors import require, unknown
+from routelab.harness.results.database import Results
+from routelab.harness.results.tables import Table
+from routelab.harness.studies.training import Labels, read_labels, save_model, show_epoch
+from routelab.harness.system.extras import need_extra
+from routelab.harness.system.files import StrPath, check_writable
+from routelab.learning.edges.features import DEGREE, GRAPH_FEATURES, PAPER_FEATURES
+from routelab.learning.edges.labels import BAD, GOOD
+from routelab.solvers.errors import require, unknown
 
 COLUMNS = [
     "scorer",
@@ -70,7 +70,7 @@ def _joined(rows: list[Labels], column: str) -> np.ndarray:
 def _train_mlp(
     out: StrPath, results: Results, share: float, epochs: int | None, seed: int
 ) -> tuple[list[Labels], np.ndarray]:
-    from learning.edges.mlp import MlpScorer, fit_mlp
+    from routelab.learning.edges.mlp import MlpScorer, fit_mlp
 
     train, held_out = read_labels(results, "edge_labels", "p = ?", share)
     good, epochs = _joined(train, "weight") > GOOD, epochs or 40
@@ -90,8 +90,8 @@ def _train_gnn(
 ) -> tuple[list[Labels], np.ndarray]:
     for module in ("torch", "torch_geometric", "onnx"):
         need_extra(module, "gnn")
-    from learning.inference import Network
-    from learning.networks import EdgeNetwork, Sample, export, fit
+    from routelab.learning.inference import Network
+    from routelab.learning.networks import EdgeNetwork, Sample, export, fit
 
     def sample(row: Labels) -> Sample:
         near, weight = (row[column].reshape(-1, DEGREE) for column in ("j", "weight"))

@@ -1,34 +1,13 @@
 """The tables of a study that no query can give again, kept for the report."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
-from harness.execution.driver import Tally
-from harness.files import blame, read_text, write_atomically
-from harness.instances.catalogue import catalogue
-from harness.instances.sets import data_folder
-from harness.results.tables import Table
-from solvers.errors import InputError, unknown
-
-
-def save_findings(folder: Path, tables: list[Table]) -> None:
-    plain = [
-        {"columns": t.columns, "rows": t.rows, "title": t.title, "notes": t.notes} for t in tables
-    ]
-    write_atomically(folder / "findings.json", json.dumps(plain, indent=1))
-
-
-def load_findings(folder: Path) -> list[Table]:
-    if not (file := folder / "findings.json").exists():
-        return []
-    with blame(file):
-        try:
-            return [Table(**stored) for stored in json.loads(read_text(file))]
-        except (json.JSONDecodeError, TypeError):
-            raise InputError(
-                "this file is damaged; delete it, or run `routelab reproduce` again"
-            ) from None
+from routelab.harness.execution.driver import Tally
+from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.sets import data_folder
+from routelab.harness.results.tables import Table
+from routelab.solvers.errors import unknown
 
 
 def uses_x(scale: str) -> bool:

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from harness.execution.pools import Cluster, keep_open
-from harness.experiments.config import Experiment
-from harness.experiments.running import run
-from harness.files import StrPath
-from harness.results.tables import Table, build_table, scored, table_sql
-from harness.studies.edge_labels import SHARES, label_edges
-from harness.studies.edge_training import COLUMNS, train_edges
-from harness.studies.findings import all_done, save_findings, uses_x, x_instances
-from harness.studies.sweep import sweep_sublists
+from routelab.harness.execution.pools import Cluster, keep_open
+from routelab.harness.experiments.config import Experiment
+from routelab.harness.experiments.running import run
+from routelab.harness.results.findings import save_findings
+from routelab.harness.results.tables import Table, build_table, scored, table_sql
+from routelab.harness.studies.edge_labels import SHARES, label_edges
+from routelab.harness.studies.edge_training import COLUMNS, train_edges
+from routelab.harness.studies.findings import all_done, uses_x, x_instances
+from routelab.harness.studies.sweep import sweep_sublists
+from routelab.harness.system.files import StrPath
 
 _MODEL = "mlp-p0.02.safetensors"
 _CONTROLS = ("best-sublists:scorer=shortest", "best-sublists:scorer=random", "shaped-savings")

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness.execution.driver import Tally
-from harness.execution.pools import Cluster
-from harness.experiments.attempt import WarmUp
-from harness.files import StrPath
-from harness.registry.builtin import Builtin
-from harness.registry.resolve import resolve
-from harness.results.store import Row
-from harness.studies.batches import Group, Groups, Sources, cases_of
-from harness.verify import verify
-from solvers.errors import require
-from solvers.instance import Instance
-from solvers.run import Run
-from solvers.savings.params import LENGTHS
+from routelab.harness.execution.driver import Tally
+from routelab.harness.execution.pools import Cluster
+from routelab.harness.experiments.attempt import WarmUp
+from routelab.harness.instances.verify import verify
+from routelab.harness.registry.builtin import Builtin
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.results.store import Row
+from routelab.harness.studies.batches import Group, Groups, Sources, cases_of
+from routelab.harness.system.files import StrPath
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance
+from routelab.solvers.run import Run
+from routelab.solvers.savings.params import LENGTHS
 
 
 def sweep_sublists(
@@ -62,8 +62,8 @@ class _Sweep(WarmUp):
     lengths: list[int]
 
     def perform(self, shared: Instance) -> list[Row]:
-        from solvers.savings.construction import BestConstruction
-        from solvers.savings.sublists import ScoredList
+        from routelab.solvers.savings.construction import BestConstruction
+        from routelab.solvers.savings.sublists import ScoredList
 
         assert isinstance(self.solver, Builtin)
         best, rows = BestConstruction(shared, Run()), []

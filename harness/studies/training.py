@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.console import say
-from harness.files import StrPath, write_atomically
-from harness.results.database import Results, connect
-from learning.model import Model, Weights
-from solvers.errors import require
+from routelab.harness.results.database import Results, connect
+from routelab.harness.system.console import say
+from routelab.harness.system.files import StrPath, write_atomically
+from routelab.learning.model import Model, Weights
+from routelab.solvers.errors import require
 
 Labels = dict[str, Any]
 

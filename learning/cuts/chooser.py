@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from learning.inference import Network
-from learning.model import Model
-from solvers.genetic.cut_scores import FEATURES, Parents
+from routelab.learning.inference import Network
+from routelab.learning.model import Model
+from routelab.solvers.genetic.cut_scores import FEATURES, Parents
 
 
 class GnnChooser:

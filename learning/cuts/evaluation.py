@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from learning.cuts.labels import CutLabels
-from solvers.genetic.cut_scores import CutScorer
+from routelab.learning.cuts.labels import CutLabels
+from routelab.solvers.genetic.cut_scores import CutScorer
 
 
 def judge(scorer: CutScorer, labels: list[CutLabels]) -> tuple[float, float]:

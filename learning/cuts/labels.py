@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.genetic.criteria import Criterion
-from solvers.genetic.cut_scores import Parents, describe
-from solvers.genetic.exhaustive import BestCut
-from solvers.genetic.hgs import GeneticSearch, order_mating, random_cut
-from solvers.genetic.offspring import TOUR
-from solvers.genetic.params import GeneticParams
-from solvers.instance import Floats, Instance, Ints, Nodes
-from solvers.run import Run
+from routelab.solvers.genetic.criteria import Criterion
+from routelab.solvers.genetic.cut_scores import Parents, describe
+from routelab.solvers.genetic.exhaustive import BestCut
+from routelab.solvers.genetic.hgs import GeneticSearch, order_mating, random_cut
+from routelab.solvers.genetic.offspring import TOUR
+from routelab.solvers.genetic.params import GeneticParams
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes
+from routelab.solvers.run import Run
 
 
 class CutLabels(NamedTuple):

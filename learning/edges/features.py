@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Floats, Instance, Ints, Nodes
-from solvers.limits import radius
-from solvers.neighbours import nearest
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes
+from routelab.solvers.limits import radius
+from routelab.solvers.neighbours import nearest
 
 Features = NDArray[np.float32]
 

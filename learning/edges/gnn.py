@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from learning.edges.features import DEGREE, GRAPH_FEATURES, edge_graph
-from learning.edges.labels import EdgeWeights
-from learning.inference import Network
-from learning.model import Model
-from solvers.instance import Floats, Instance, Nodes
-from solvers.savings.pairs import pair_keys
+from routelab.learning.edges.features import DEGREE, GRAPH_FEATURES, edge_graph
+from routelab.learning.edges.labels import EdgeWeights
+from routelab.learning.inference import Network
+from routelab.learning.model import Model
+from routelab.solvers.instance import Floats, Instance, Nodes
+from routelab.solvers.savings.pairs import pair_keys
 
 
 class GnnScorer:

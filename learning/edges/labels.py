@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.annealing.annealer import Annealer
-from solvers.annealing.sisr import edge_length
-from solvers.instance import Floats, Instance, Ints, Nodes, Routes
-from solvers.run import Run
-from solvers.savings.pairs import candidate_pairs, pair_keys
+from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.sisr import edge_length
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes, Routes
+from routelab.solvers.run import Run
+from routelab.solvers.savings.pairs import candidate_pairs, pair_keys
 
 GOOD, BAD = 0.5, 0.2
 _SOLUTIONS = 50

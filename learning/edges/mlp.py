@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from learning.edges.features import PAPER_FEATURES, Features, PaperFeatures
-from learning.model import Model, Weights
-from solvers.instance import Floats, Instance, Nodes
-from solvers.jit import kernel
+from routelab.learning.edges.features import PAPER_FEATURES, Features, PaperFeatures
+from routelab.learning.model import Model, Weights
+from routelab.solvers.instance import Floats, Instance, Nodes
+from routelab.solvers.jit import kernel
 
 #: Chollet's recipe for binary classification, which the paper follows.
 HIDDEN = (16, 16)

@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
-from solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
-from solvers.annealing.steps import anneal, load
-from solvers.instance import Instance, Routes
-from solvers.limits import load_price, make_limits
-from solvers.metric import make_metric
-from solvers.neighbours import nearest
-from solvers.rng import make_rng
-from solvers.run import Run
+from routelab.solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
+from routelab.solvers.annealing.steps import anneal, load
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.limits import load_price, make_limits
+from routelab.solvers.metric import make_metric
+from routelab.solvers.neighbours import nearest
+from routelab.solvers.rng import make_rng
+from routelab.solvers.run import Run
 
 #: Steps that count as one iteration: about the work of one child of the genetic search.
 STEPS_PER_ITERATION = 100

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from solvers.errors import require
+from routelab.solvers.errors import require
 
 
 @dataclass(frozen=True)

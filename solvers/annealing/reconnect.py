@@ -4,9 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from solvers.annealing.state import ACCEPTED, CURRENT, Annealing, penalty, route_cost, touch
-from solvers.jit import helper, inline, wide
-from solvers.metric import distance
+from routelab.solvers.annealing.state import (
+    ACCEPTED,
+    CURRENT,
+    Annealing,
+    penalty,
+    route_cost,
+    touch,
+)
+from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.metric import distance
 
 _NEIGHBOURS = 10
 

@@ -9,10 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.annealing.state import CURRENT, REMOVED, TOUCHED, UNROUTED, Annealing, penalty, touch
-from solvers.jit import inline, wide
-from solvers.metric import distance
-from solvers.rng import below, shuffle
+from routelab.solvers.annealing.state import (
+    CURRENT,
+    REMOVED,
+    TOUCHED,
+    UNROUTED,
+    Annealing,
+    penalty,
+    touch,
+)
+from routelab.solvers.jit import inline, wide
+from routelab.solvers.metric import distance
+from routelab.solvers.rng import below, shuffle
 
 _NEIGHBOURS = 10  # whose routes are tried
 _LONG_ROUTE = 40  # in a longer route only the places beside a neighbour are tried

@@ -4,10 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from solvers.annealing.state import CURRENT, REMOVED, UNROUTED, Annealing, route_cost, touch
-from solvers.jit import inline
-from solvers.metric import distance
-from solvers.rng import below, uniform
+from routelab.solvers.annealing.state import (
+    CURRENT,
+    REMOVED,
+    UNROUTED,
+    Annealing,
+    route_cost,
+    touch,
+)
+from routelab.solvers.jit import inline
+from routelab.solvers.metric import distance
+from routelab.solvers.rng import below, uniform
 
 _LONGEST_STRING = 10.0
 _KEEP_MORE = 0.9  # the chance that a split string spares one more customer in its middle

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer
-from solvers.annealing.params import AnnealingParams
-from solvers.instance import Floats, Instance, Routes
-from solvers.limits import radius
-from solvers.neighbours import Renumbered
-from solvers.run import Run
-from solvers.savings.construction import savings
+from routelab.solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer
+from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.instance import Floats, Instance, Routes
+from routelab.solvers.limits import radius
+from routelab.solvers.neighbours import Renumbered
+from routelab.solvers.run import Run
+from routelab.solvers.savings.construction import savings
 
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Floats, Nodes
-from solvers.jit import inline
-from solvers.limits import Limits
-from solvers.metric import Metric, distance
-from solvers.rng import Rng
+from routelab.solvers.instance import Floats, Nodes
+from routelab.solvers.jit import inline
+from routelab.solvers.limits import Limits
+from routelab.solvers.metric import Metric, distance
+from routelab.solvers.rng import Rng
 
 Records = NDArray[Any]
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers.annealing.reconnect import reconnect
-from solvers.annealing.recreate import recreate
-from solvers.annealing.ruin import ruin
-from solvers.annealing.state import (
+from routelab.solvers.annealing.reconnect import reconnect
+from routelab.solvers.annealing.recreate import recreate
+from routelab.solvers.annealing.ruin import ruin
+from routelab.solvers.annealing.state import (
     ACCEPTED,
     BEST,
     CURRENT,
@@ -19,9 +19,9 @@ from solvers.annealing.state import (
     refresh,
     touch,
 )
-from solvers.instance import Nodes
-from solvers.jit import helper, inline, kernel
-from solvers.rng import below, uniform
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper, inline, kernel
+from routelab.solvers.rng import below, uniform
 
 
 @kernel

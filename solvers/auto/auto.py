@@ -2,17 +2,17 @@
 
 import math
 
-from solvers.annealing.annealer import Annealer
-from solvers.annealing.params import AnnealingParams
-from solvers.annealing.sisr import edge_length, effort, first_solution, temperatures
-from solvers.auto.breeding import Breeder
-from solvers.auto.params import AutoParams
-from solvers.auto.sectors import anneal_in_sectors
-from solvers.genetic.params import GeneticParams
-from solvers.instance import Instance, Routes
-from solvers.neighbours import Renumbered, likeliest, nearest
-from solvers.run import Run
-from solvers.savings.scorers import Scorer, checked_scores
+from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.sisr import edge_length, effort, first_solution, temperatures
+from routelab.solvers.auto.breeding import Breeder
+from routelab.solvers.auto.params import AutoParams
+from routelab.solvers.auto.sectors import anneal_in_sectors
+from routelab.solvers.genetic.params import GeneticParams
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.neighbours import Renumbered, likeliest, nearest
+from routelab.solvers.run import Run
+from routelab.solvers.savings.scorers import Scorer, checked_scores
 
 #: A population pays once there are this many annealing steps for each customer, per customer.
 _EFFORT_FOR_A_POPULATION = 5.0

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.annealing.annealer import Annealer
-from solvers.annealing.sisr import edge_length
-from solvers.auto.starts import varied_savings
-from solvers.genetic.hgs import GeneticSearch, random_cut
-from solvers.genetic.offspring import Outcome, Penalties
-from solvers.genetic.params import GeneticParams
-from solvers.genetic.population import Population, admit, revalue
-from solvers.genetic.route_exchange import exchange_routes
-from solvers.instance import Instance, Ints, Routes
-from solvers.run import Run
+from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.sisr import edge_length
+from routelab.solvers.auto.starts import varied_savings
+from routelab.solvers.genetic.hgs import GeneticSearch, random_cut
+from routelab.solvers.genetic.offspring import Outcome, Penalties
+from routelab.solvers.genetic.params import GeneticParams
+from routelab.solvers.genetic.population import Population, admit, revalue
+from routelab.solvers.genetic.route_exchange import exchange_routes
+from routelab.solvers.instance import Instance, Ints, Routes
+from routelab.solvers.run import Run
 
 _MOST_ROUTES_EXCHANGED = 6
 _FOUNDER_TEMPERATURES = 1.0, 0.05

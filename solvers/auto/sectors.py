@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.annealing.annealer import Annealer
-from solvers.instance import Instance, Routes
-from solvers.neighbours import relabel
-from solvers.run import Run
+from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.neighbours import relabel
+from routelab.solvers.run import Run
 
 _ROUNDS = 16
 _SECONDS_TO_SET_UP = 1e-5  # for each customer of a sector; a round should be ten times that

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from solvers.instance import Instance, Routes
-from solvers.run import Run
-from solvers.savings.construction import BestConstruction
-from solvers.savings.pairs import descending, near_pairs, savings_of
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
+from routelab.solvers.savings.construction import BestConstruction
+from routelab.solvers.savings.pairs import descending, near_pairs, savings_of
 
 _NEAR = 150
 _TRIES = 3

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.genetic.offspring import (
+from routelab.solvers.genetic.offspring import (
     TOUR,
     Penalties,
     export,
@@ -17,13 +17,13 @@ from solvers.genetic.offspring import (
     no_parent,
     order_crossover,
 )
-from solvers.genetic.population import broken_pairs
-from solvers.genetic.split import Splitter, make_splitter
-from solvers.instance import Floats, Instance, Ints, Nodes
-from solvers.jit import kernel
-from solvers.local_search.descent import descend
-from solvers.local_search.state import Search, make_search
-from solvers.neighbours import nearest
+from routelab.solvers.genetic.population import broken_pairs
+from routelab.solvers.genetic.split import Splitter, make_splitter
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes
+from routelab.solvers.jit import kernel
+from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.state import Search, make_search
+from routelab.solvers.neighbours import nearest
 
 _CUSTOMERS_PER_SLICE = 2000  # children x customers between two looks at the clock
 

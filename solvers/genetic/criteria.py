@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.instance import Floats
+from routelab.solvers.instance import Floats
 
 
 class Children(NamedTuple):

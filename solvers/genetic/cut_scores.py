@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.genetic.hgs import GeneticSearch
-from solvers.genetic.offspring import PRED, SUCC, TOUR
-from solvers.genetic.population import Population
-from solvers.instance import Ints
-from solvers.jit import kernel
-from solvers.local_search.state import Search
-from solvers.metric import distance
+from routelab.solvers.genetic.hgs import GeneticSearch
+from routelab.solvers.genetic.offspring import PRED, SUCC, TOUR
+from routelab.solvers.genetic.population import Population
+from routelab.solvers.instance import Ints
+from routelab.solvers.jit import kernel
+from routelab.solvers.local_search.state import Search
+from routelab.solvers.metric import distance
 
 FEATURES = (
     "starts_route",  # in the first parent, as are the next six

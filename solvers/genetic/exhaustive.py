@@ -4,13 +4,13 @@ import time
 
 import numpy as np
 
-from solvers.errors import require
-from solvers.genetic.children import ChildEvaluator, Chunk, distinct_children
-from solvers.genetic.criteria import Children, Criterion
-from solvers.genetic.hgs import GeneticSearch, hgs, order_mating
-from solvers.genetic.params import ExhaustiveParams
-from solvers.instance import Floats, Instance, Ints, Routes
-from solvers.run import Run
+from routelab.solvers.errors import require
+from routelab.solvers.genetic.children import ChildEvaluator, Chunk, distinct_children
+from routelab.solvers.genetic.criteria import Children, Criterion
+from routelab.solvers.genetic.hgs import GeneticSearch, hgs, order_mating
+from routelab.solvers.genetic.params import ExhaustiveParams
+from routelab.solvers.instance import Floats, Instance, Ints, Routes
+from routelab.solvers.run import Run
 
 MAX_CUSTOMERS = 1000
 _LARGEST_CHUNK = 300_000  # children x customers: a fraction of a second

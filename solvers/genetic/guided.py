@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from solvers.errors import require
-from solvers.genetic.cut_scores import CutScorer, describe
-from solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
-from solvers.genetic.hgs import check_supported as check_supported
-from solvers.genetic.params import GuidedGeneticParams
-from solvers.instance import Floats, Instance, Ints, Routes
-from solvers.jit import kernel
-from solvers.rng import Rng, uniform
-from solvers.run import Run
+from routelab.solvers.errors import require
+from routelab.solvers.genetic.cut_scores import CutScorer, describe
+from routelab.solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
+from routelab.solvers.genetic.hgs import check_supported as check_supported
+from routelab.solvers.genetic.params import GuidedGeneticParams
+from routelab.solvers.instance import Floats, Instance, Ints, Routes
+from routelab.solvers.jit import kernel
+from routelab.solvers.rng import Rng, uniform
+from routelab.solvers.run import Run
 
 
 def hgs_guided(

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from solvers.errors import require
-from solvers.genetic.offspring import (
+from routelab.solvers.errors import require
+from routelab.solvers.genetic.offspring import (
     TOUR,
     Outcome,
     export,
@@ -18,16 +18,22 @@ from solvers.genetic.offspring import (
     reprice,
     routes_of,
 )
-from solvers.genetic.params import GeneticParams
-from solvers.genetic.penalties import PenaltyControl
-from solvers.genetic.population import admit, clear, make_population, revalue, select_parents
-from solvers.genetic.split import make_splitter
-from solvers.instance import Instance, Ints, Nodes, Routes
-from solvers.local_search.descent import descend
-from solvers.local_search.state import make_search
-from solvers.neighbours import Renumbered, nearest
-from solvers.rng import make_rng
-from solvers.run import Run
+from routelab.solvers.genetic.params import GeneticParams
+from routelab.solvers.genetic.penalties import PenaltyControl
+from routelab.solvers.genetic.population import (
+    admit,
+    clear,
+    make_population,
+    revalue,
+    select_parents,
+)
+from routelab.solvers.genetic.split import make_splitter
+from routelab.solvers.instance import Instance, Ints, Nodes, Routes
+from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.state import make_search
+from routelab.solvers.neighbours import Renumbered, nearest
+from routelab.solvers.rng import make_rng
+from routelab.solvers.run import Run
 
 #: Picks two parents, writes their child's tour to `search.child`, and returns the parents' slots.
 Mating = Callable[["GeneticSearch"], tuple[int, int]]

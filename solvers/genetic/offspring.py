@@ -7,12 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.genetic.split import Splitter, split
-from solvers.instance import Nodes, Routes
-from solvers.jit import helper, inline, kernel
-from solvers.local_search.descent import set_penalties
-from solvers.local_search.state import QUEUE, Search, customers, links, read_route, write_route
-from solvers.rng import shuffle
+from routelab.solvers.genetic.split import Splitter, split
+from routelab.solvers.instance import Nodes, Routes
+from routelab.solvers.jit import helper, inline, kernel
+from routelab.solvers.local_search.descent import set_penalties
+from routelab.solvers.local_search.state import (
+    QUEUE,
+    Search,
+    customers,
+    links,
+    read_route,
+    write_route,
+)
+from routelab.solvers.rng import shuffle
 
 #: Genes are a (3, n + 1) array. Row TOUR holds the giant tour in its first n places. Rows SUCC and
 #: PRED hold each customer's neighbours in its route, 0 for the depot.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from solvers.errors import require
+from routelab.solvers.errors import require
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Adaptive penalties: the price of excess follows the share of children that are feasible."""
 
-from solvers.genetic.offspring import Outcome, Penalties
-from solvers.instance import Instance
-from solvers.limits import load_price
+from routelab.solvers.genetic.offspring import Outcome, Penalties
+from routelab.solvers.instance import Instance
+from routelab.solvers.limits import load_price
 
 _WINDOW = 100
 _RISE, _FALL = 1.2, 0.85

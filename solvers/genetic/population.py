@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.genetic.offspring import PRED, SUCC, Outcome, Penalties
-from solvers.instance import Nodes
-from solvers.jit import helper, inline, kernel, wide
-from solvers.local_search.state import Records
-from solvers.rng import Rng, below
+from routelab.solvers.genetic.offspring import PRED, SUCC, Outcome, Penalties
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper, inline, kernel, wide
+from routelab.solvers.local_search.state import Records
+from routelab.solvers.rng import Rng, below
 
 FEASIBLE, INFEASIBLE = 0, 1
 MEMBER = np.dtype(

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers.genetic.offspring import PRED, SUCC, TOUR
-from solvers.instance import Nodes
-from solvers.jit import inline, kernel
-from solvers.rng import Rng, below
+from routelab.solvers.genetic.offspring import PRED, SUCC, TOUR
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import inline, kernel
+from routelab.solvers.rng import Rng, below
 
 
 @kernel

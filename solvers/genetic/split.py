@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Floats, Nodes
-from solvers.jit import helper, inline
-from solvers.local_search.state import Records, Search, penalty
-from solvers.metric import distance
+from routelab.solvers.instance import Floats, Nodes
+from routelab.solvers.jit import helper, inline
+from routelab.solvers.local_search.state import Records, Search, penalty
+from routelab.solvers.metric import distance
 
 #: Sums along the tour. `opening` + `closing` of two stops is the length of the route between them.
 STOP = np.dtype([("load", "f8"), ("service", "f8"), ("opening", "f8"), ("closing", "f8")])

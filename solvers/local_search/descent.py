@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.jit import helper, inline, kernel, wide
-from solvers.local_search.moves import apply_move, find_move
-from solvers.local_search.state import (
+from routelab.solvers.jit import helper, inline, kernel, wide
+from routelab.solvers.local_search.moves import apply_move, find_move
+from routelab.solvers.local_search.state import (
     QUEUE,
     Search,
     customers,
@@ -21,7 +21,7 @@ from solvers.local_search.state import (
     start_of,
     write_route,
 )
-from solvers.local_search.swap_star import swap_star
+from routelab.solvers.local_search.swap_star import swap_star
 
 #: Routes lie beside each other if one holds one of these many nearest neighbours of the other's.
 _BESIDE = 4

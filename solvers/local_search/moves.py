@@ -5,10 +5,10 @@ Every one of them exchanges two stretches of route, of which one may be empty, a
 
 from typing import Any, NamedTuple
 
-from solvers.instance import Nodes
-from solvers.jit import helper, inline, wide
-from solvers.local_search.state import Search, penalty, read_route, write_route
-from solvers.metric import distance
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.local_search.state import Search, penalty, read_route, write_route
+from routelab.solvers.metric import distance
 
 
 class Move(NamedTuple):

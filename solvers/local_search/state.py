@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from solvers.instance import Floats, Instance, Ints, Nodes
-from solvers.jit import helper, inline, wide
-from solvers.limits import Limits, make_limits
-from solvers.metric import Metric, distance, make_metric
-from solvers.rng import Rng, make_rng
+from routelab.solvers.instance import Floats, Instance, Ints, Nodes
+from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.limits import Limits, make_limits
+from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.rng import Rng, make_rng
 
 Records = NDArray[Any]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.instance import Nodes
-from solvers.jit import helper, inline, wide
-from solvers.local_search.moves import Move, allowance, apply_move
-from solvers.local_search.state import Search, penalty, read_route, start_of
-from solvers.metric import distance
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.local_search.moves import Move, allowance, apply_move
+from routelab.solvers.local_search.state import Search, penalty, read_route, start_of
+from routelab.solvers.metric import distance
 
 
 @inline

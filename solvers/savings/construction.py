@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Instance, Nodes, Routes
-from solvers.jit import helper, inline, kernel
-from solvers.limits import Limits, make_limits
-from solvers.metric import Metric, distance, make_metric
-from solvers.run import Run
-from solvers.savings.pairs import (
+from routelab.solvers.instance import Instance, Nodes, Routes
+from routelab.solvers.jit import helper, inline, kernel
+from routelab.solvers.limits import Limits, make_limits
+from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.run import Run
+from routelab.solvers.savings.pairs import (
     ALL_PAIRS_LIMIT,
     candidate_pairs,
     descending,
     savings_list,
     savings_of,
 )
-from solvers.savings.two_opt import two_opt
+from routelab.solvers.savings.two_opt import two_opt
 
 #: `load`, `time` and `other_end` describe a whole route, and are kept at its two ends only.
 END = np.dtype(

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from solvers.instance import Instance, Routes
-from solvers.neighbours import nearest
-from solvers.run import Run
-from solvers.savings.construction import BestConstruction
-from solvers.savings.pairs import candidate_pairs, descending, pair_keys, savings_of
-from solvers.savings.params import GuidedParams
-from solvers.savings.rebuilding import make_rebuilder, rebuild, routes_of
-from solvers.savings.scorers import Scorer, checked_scores
-from solvers.savings.shaped import spread_evenly
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.neighbours import nearest
+from routelab.solvers.run import Run
+from routelab.solvers.savings.construction import BestConstruction
+from routelab.solvers.savings.pairs import candidate_pairs, descending, pair_keys, savings_of
+from routelab.solvers.savings.params import GuidedParams
+from routelab.solvers.savings.rebuilding import make_rebuilder, rebuild, routes_of
+from routelab.solvers.savings.scorers import Scorer, checked_scores
+from routelab.solvers.savings.shaped import spread_evenly
 
 _NEAR = 16
 _SLICE = 100

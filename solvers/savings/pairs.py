@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Floats, Instance, Nodes
-from solvers.jit import kernel
-from solvers.metric import Metric, distance
-from solvers.neighbours import nearest
+from routelab.solvers.instance import Floats, Instance, Nodes
+from routelab.solvers.jit import kernel
+from routelab.solvers.metric import Metric, distance
+from routelab.solvers.neighbours import nearest
 
 #: Up to this many customers the list holds every pair; beyond, only near ones.
 ALL_PAIRS_LIMIT = 2000

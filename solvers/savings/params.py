@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from solvers.errors import require
+from routelab.solvers.errors import require
 
 #: 1, then 99 values from 2 to 20,000 in equal ratios, as far as whole numbers allow.
 LENGTHS = (1, *(max(k + 2, round(2 * 10_000 ** (k / 98))) for k in range(99)))

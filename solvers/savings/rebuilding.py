@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.instance import Floats, Ints, Nodes, Routes
-from solvers.jit import helper, inline, kernel
-from solvers.metric import distance
-from solvers.rng import Rng, below, make_rng, uniform
-from solvers.savings.construction import Builder, construct
+from routelab.solvers.instance import Floats, Ints, Nodes, Routes
+from routelab.solvers.jit import helper, inline, kernel
+from routelab.solvers.metric import distance
+from routelab.solvers.rng import Rng, below, make_rng, uniform
+from routelab.solvers.savings.construction import Builder, construct
 
 #: Each attempt draws its own weight of the scores and its own noise up to these, in `unit`.
 _MOST_WEIGHT, _MOST_NOISE = 6.0, 5.0

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from solvers.errors import require
-from solvers.instance import Floats, Instance, Nodes
-from solvers.neighbours import nearest
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Floats, Instance, Nodes
+from routelab.solvers.neighbours import nearest
 
 #: Given an instance, (m, 2) pairs of customers and a seed: for each pair, from 0 to 1, how likely
 #: a good solution has that edge.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from solvers.instance import Instance, Routes
-from solvers.run import Run
-from solvers.savings.construction import BestConstruction
-from solvers.savings.pairs import candidate_pairs, descending, savings_of
-from solvers.savings.params import ShapedParams
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
+from routelab.solvers.savings.construction import BestConstruction
+from routelab.solvers.savings.pairs import candidate_pairs, descending, savings_of
+from routelab.solvers.savings.params import ShapedParams
 
 _GOLDEN = (5**0.5 - 1) / 2
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from solvers.instance import Instance, Ints, Nodes, Routes
-from solvers.jit import kernel
-from solvers.run import Run
-from solvers.savings.construction import BestConstruction
-from solvers.savings.pairs import descending, savings_list
-from solvers.savings.params import BestSublistsParams, SublistsParams
-from solvers.savings.scorers import Scorer, checked_scores
+from routelab.solvers.instance import Instance, Ints, Nodes, Routes
+from routelab.solvers.jit import kernel
+from routelab.solvers.run import Run
+from routelab.solvers.savings.construction import BestConstruction
+from routelab.solvers.savings.pairs import descending, savings_list
+from routelab.solvers.savings.params import BestSublistsParams, SublistsParams
+from routelab.solvers.savings.scorers import Scorer, checked_scores
 
 
 def sublists(instance: Instance, run: Run, params: SublistsParams, scorer: Scorer) -> Routes:

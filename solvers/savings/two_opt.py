@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solvers.instance import Nodes
-from solvers.jit import helper
-from solvers.metric import Metric, distance
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper
+from routelab.solvers.metric import Metric, distance
 
 #: The longest stretch that is reversed. It keeps the work linear on routes of thousands.
 SPAN = 500

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-import harness
+import routelab
 from tests.cluster.hosts import ADDRESSES, finish, start_hosts
 from tests.support import cli, wait_for
 
@@ -59,8 +59,8 @@ def test_each_kind_of_work_runs_on_both_nodes_and_equals_one_process(hosts, job,
         f"select * exclude ({varying}) from all_{table} order by run_id",
         fetched(hosts, job),
     )
-    assert harness.query(sql, folder).fetchall() == harness.query(sql, tmp_path).fetchall() != []
-    used = harness.query(
+    assert routelab.query(sql, folder).fetchall() == routelab.query(sql, tmp_path).fetchall() != []
+    used = routelab.query(
         f"select distinct unnest(string_split(host, ',')) from all_{table} order by 1", folder
     )
     assert used.fetchall() == [("head",), ("worker",)]
@@ -111,4 +111,4 @@ def test_a_killed_node_a_late_node_and_a_cut_link_lose_no_run(hosts):
     sql = (
         "select count(*), count(distinct run_id), count(*) filter (status = 'ok') from stored_runs"
     )
-    assert harness.query(sql, fetched(hosts, "faults")).fetchall() == [(72, 72, 72)]
+    assert routelab.query(sql, fetched(hosts, "faults")).fetchall() == [(72, 72, 72)]

@@ -2,7 +2,8 @@
 
 import datetime
 
-from harness.results.store import digest, open_writer
+from routelab.harness.results.store import open_writer
+from routelab.harness.system.hashing import digest
 
 
 def row(solver, instance, cost, seed=1, trace=None, **columns):

@@ -13,7 +13,7 @@ import duckdb
 import pytest
 import yaml
 
-import harness
+import routelab
 from tests.support import ROOT, ROUTELAB
 
 
@@ -35,7 +35,12 @@ def sh(script, folder, **environment):
 
 
 @pytest.mark.parametrize(
-    "module", ["harness.solving", "harness.checking", "harness.experiments.config"]
+    "module",
+    [
+        "routelab.harness.experiments.solving",
+        "routelab.harness.instances.checking",
+        "routelab.harness.experiments.config",
+    ],
 )
 def test_docstring_examples(module):
     outcome = doctest.testmod(importlib.import_module(module))
@@ -44,7 +49,7 @@ def test_docstring_examples(module):
 
 
 def test_every_public_name_loads_and_is_documented():
-    assert all(getattr(harness, name).__doc__ for name in harness.__all__)
+    assert all(getattr(routelab, name).__doc__ for name in routelab.__all__)
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -70,7 +75,7 @@ def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
     ]
     for text in [*written, *(path.read_text() for path in ROOT.glob("benchmarks/*.toml"))]:
         (tmp_path / "x.toml").write_text(text)
-        experiment = harness.read_experiment(tmp_path / "x.toml")
+        experiment = routelab.read_experiment(tmp_path / "x.toml")
         assert experiment.solvers or experiment.passmark
 
 
@@ -86,7 +91,7 @@ def test_the_tutorial_and_the_queries(tmp_path, monkeypatch):
     assert "auto has the lowest mean gap" in (tmp_path / "report.html").read_text()
     monkeypatch.chdir(tmp_path)
     for database, script in zip(
-        (harness.connect(), duckdb.connect()), examples("results.md", "sql"), strict=True
+        (routelab.connect(), duckdb.connect()), examples("results.md", "sql"), strict=True
     ):
         for statement in script.split(";")[:-1]:
             assert database.execute(statement).fetchall() or "create view" in statement
@@ -97,7 +102,7 @@ def test_the_tutorial_and_the_queries(tmp_path, monkeypatch):
 def test_the_python_page(own_ray, tmp_path):
     script = examples("python.md", "python")[0]
     if own_ray:
-        start = "from harness.execution.ray_session import ray_session\nsession = ray_session(2, None)\nsession.__enter__()\n"
+        start = "from routelab.harness.execution.ray_session import ray_session\nsession = ray_session(2, None)\nsession.__enter__()\n"
         script = f"{start}{script}\nimport ray\nassert ray.is_initialized()"
     (tmp_path / "example.py").write_text(script)
     assert "| hgs:population=10" in sh(f"{sys.executable} example.py", tmp_path)

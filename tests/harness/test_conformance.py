@@ -6,26 +6,27 @@ import os
 import pytest
 from numba.core import event
 
-import harness
-from harness import InputError
-from harness.experiments.attempt import timed_run
-from harness.registry.listing import LISTINGS
-from harness.registry.resolve import resolve
-from solvers import Run
+import routelab
+from routelab import InputError
+from routelab.harness.experiments.attempt import timed_run
+from routelab.harness.peers.listing import PEERS
+from routelab.harness.registry.listing import LISTINGS
+from routelab.harness.registry.resolve import resolve
+from routelab.solvers import Run
 from tests.support import INPUTS, KINDS, ROOT, cost, is_feasible, needs, random_instance
 
 PLUGIN = f"{ROOT}/examples/my_solver.py:solve"
-SPECS = [*LISTINGS, PLUGIN]
-OURS = [name for name, listing in LISTINGS.items() if not listing.package]
+SPECS = [*LISTINGS, *PEERS, PLUGIN]
+OURS = list(LISTINGS)
 #: What a solver may refuse, by the word in its refusal.
 REFUSES = {"ails2": ("matrix", "duration", "vehicles", "whole demands", "20 customers")}
 
 
 def limits(spec):
-    if spec in LISTINGS and (package := LISTINGS[spec].package):
-        needs(package)
+    if spec in PEERS:
+        needs(PEERS[spec].package)
     if spec == "ails2":
-        from harness.peers.ails2 import find_java
+        from routelab.harness.peers.ails2 import find_java
 
         if not find_java() and not os.environ.get("CI"):
             pytest.skip("ails2 needs Java 21")
@@ -38,7 +39,7 @@ def limits(spec):
 
 def solve_or_refuse(instance, spec):
     try:
-        return harness.solve(instance, spec, **limits(spec))
+        return routelab.solve(instance, spec, **limits(spec))
     except InputError as error:
         assert any(word in str(error) for word in REFUSES.get(spec, ())), error
         return None
@@ -66,7 +67,7 @@ def test_it_copes_with_every_kind_of_file(spec):
     with (INPUTS / "expected.csv").open() as listing:
         cases = [case for case in csv.DictReader(listing) if case["optimal_cost"]]
     for case in cases[10:]:  # the first ten hold one instance in other spellings
-        instance = harness.read_instance(INPUTS / case["file"], "round" if case["flags"] else None)
+        instance = routelab.read_instance(INPUTS / case["file"], "round" if case["flags"] else None)
         if result := solve_or_refuse(instance, spec):
             assert result.feasible or (result.status, case["file"]) == (
                 "infeasible",
@@ -78,20 +79,20 @@ def test_it_copes_with_every_kind_of_file(spec):
 @pytest.mark.parametrize("spec", [*OURS, "pyvrp", "ortools"])
 def test_a_seed_and_an_iteration_limit_fix_the_routes(spec):
     first, again = (
-        harness.solve(random_instance(1, 40), spec, seed=7, **limits(spec)) for _ in range(2)
+        routelab.solve(random_instance(1, 40), spec, seed=7, **limits(spec)) for _ in range(2)
     )
     assert first.routes == again.routes
     assert first.iterations == again.iterations <= limits(spec)["iterations"]
 
 
 @pytest.mark.parametrize(
-    "spec", [name for name, listing in LISTINGS.items() if listing.warm_starts]
+    "spec", [name for name, listing in (LISTINGS | PEERS).items() if listing.warm_starts]
 )
 def test_a_warm_start_is_not_lost(spec):
     limits(spec)
     instance = random_instance(0, 60)
-    good = harness.solve(instance, iterations=2000)
-    assert harness.solve(instance, spec, iterations=1, initial=good.routes).cost <= good.cost
+    good = routelab.solve(instance, iterations=2000)
+    assert routelab.solve(instance, spec, iterations=1, initial=good.routes).cost <= good.cost
 
 
 @pytest.mark.parametrize("kind", ["duration", "fleet"])
@@ -110,4 +111,4 @@ def test_nothing_is_compiled_or_loaded_once_the_clock_runs(spec, kind):
 def test_a_size_that_is_too_large_is_refused_with_an_alternative(spec):
     limits(spec)
     with pytest.raises(InputError, match="auto"):
-        harness.solve(random_instance(0, 12_000), spec)
+        routelab.solve(random_instance(0, 12_000), spec)

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-import harness
-from harness import Cluster, Experiment, InputError
-from harness.execution.machine import cpu_model
-from harness.execution.tasks import UnfitNodeError
-from harness.settings import parse_spec
-from harness.timing import Budget
+import routelab
+from routelab import Cluster, Experiment, InputError
+from routelab.harness.execution.tasks import UnfitNodeError
+from routelab.harness.specs.budget import Budget
+from routelab.harness.specs.settings import parse_spec
+from routelab.harness.system.machine import cpu_model
 from tests.support import INPUTS, cli
 
 ONE = Cluster(workers=1)
@@ -18,7 +18,7 @@ SMALL = "generated:customers=20,30,count=2"
 
 
 def rows(sql, folder):
-    return harness.query(sql, folder).fetchall()
+    return routelab.query(sql, folder).fetchall()
 
 
 def test_the_main_job_through_ray_equals_one_process(tmp_path):
@@ -53,7 +53,7 @@ def test_the_main_job_through_ray_equals_one_process(tmp_path):
 
 def test_only_what_is_missing_runs(tmp_path):
     def computed(**settings):
-        return harness.run(
+        return routelab.run(
             Experiment(**{"instances": SMALL, "solvers": "savings"} | settings), tmp_path, ONE
         ).computed
 
@@ -75,11 +75,11 @@ def test_a_toml_file_expands_grids_and_limits_from_its_own_folder(tmp_path):
         "8 runs, 8 still to do"
     )
     assert not (tmp_path / "results").exists()
-    harness.run(folder / "x.toml", folder, ONE)
+    routelab.run(folder / "x.toml", folder, ONE)
     assert rows("select distinct solver, budget from runs order by all", folder) == [
         ("hgs:elite=1,population=2", "7it"), ("hgs:elite=1,population=3", "7it"), ("savings", "10it"), ("savings", "5it"),
     ]  # fmt: skip
-    assert [row["value"] for row in harness.table("parameters", folder).to_dicts()] == ["2", "3"]
+    assert [row["value"] for row in routelab.table("parameters", folder).to_dicts()] == ["2", "3"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_bad_experiment_is_refused_before_anything_runs(text, message, tmp_pat
     ]
     (tmp_path / "x.toml").write_text("\n".join([text, *defaults]))
     with pytest.raises(InputError, match=message):
-        harness.run(tmp_path / "x.toml", tmp_path / "results", ONE)
+        routelab.run(tmp_path / "x.toml", tmp_path / "results", ONE)
     assert not list(tmp_path.rglob("*.parquet"))
 
 
@@ -132,7 +132,7 @@ def test_specs_and_times_parse():
 def test_passmark_scales_limits_and_an_unknown_cpu_stops_the_run(tmp_path):
     def run(cpu):
         passmark = {"reference": 1000, "scores": {cpu: 4000}}
-        harness.run(
+        routelab.run(
             Experiment(instances=SMALL, solvers="savings", time=2, passmark=passmark), tmp_path, ONE
         )
 
@@ -143,37 +143,37 @@ def test_passmark_scales_limits_and_an_unknown_cpu_stops_the_run(tmp_path):
 
 
 def test_a_node_with_other_code_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("harness.execution.pools.code_hash", lambda: "edited")
+    monkeypatch.setattr("routelab.harness.execution.pools.code_hash", lambda: "edited")
     with pytest.raises(UnfitNodeError, match="not the driver's"):
-        harness.run(Experiment(instances=SMALL, solvers="savings"), tmp_path, ONE)
+        routelab.run(Experiment(instances=SMALL, solvers="savings"), tmp_path, ONE)
 
 
 def test_gaps_follow_the_catalogue_and_a_newer_best_known_cost(data, tmp_path):
     (tmp_path / "A-n32-k5.vrp").write_text((INPUTS / "plain.vrp").read_text())
     sources = [shutil.copy(data / "X/X-n101-k25.vrp", tmp_path), str(tmp_path / "A-n32-k5.vrp")]
-    harness.run(Experiment(instances=sources, solvers=["savings", "sublists"]), tmp_path, ONE)
+    routelab.run(Experiment(instances=sources, solvers=["savings", "sublists"]), tmp_path, ONE)
     sql = "select best_known, gap, cost from runs where solver = 'savings' order by instance"
     borrowed, (known, gap, cost) = rows(sql, tmp_path)
     assert borrowed[:2] == (None, None)
     assert (known, gap) == (27591, pytest.approx(100 * (cost - 27591) / 27591))
     (tmp_path / "best_known.csv").write_text("instance,cost\nX-n101-k25,30000\n")
     assert rows(sql, tmp_path)[1][0] == 30000
-    (path,) = harness.export(tmp_path / "records", tmp_path, records=True)
-    assert harness.check(data / "X/X-n101-k25.vrp", path).cost <= cost
+    (path,) = routelab.export(tmp_path / "records", tmp_path, records=True)
+    assert routelab.check(data / "X/X-n101-k25.vrp", path).cost <= cost
 
 
 def test_training_instances_are_marked(data, tmp_path):
-    harness.run(
+    routelab.run(
         Experiment(instances=["X-n101-k25", "X-n106-k14"], solvers=["savings", "sublists"]),
         tmp_path,
         ONE,
     )
-    assert [row[0] for row in harness.table("instances", tmp_path).rows] == [
+    assert [row[0] for row in routelab.table("instances", tmp_path).rows] == [
         "X-n101-k25",
         "X-n106-k14 *",
     ]
     assert any(
-        "sublists was trained on" in note for note in harness.table("summary", tmp_path).notes
+        "sublists was trained on" in note for note in routelab.table("summary", tmp_path).notes
     )
 
 
@@ -226,7 +226,7 @@ def test_solve_and_check_through_the_cli(tmp_path):
 )
 def test_commands_import_only_what_they_need(arguments, unwanted):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "harness", *arguments],
+        [sys.executable, "-X", "importtime", "-m", "routelab", *arguments],
         capture_output=True,
         text=True,
         check=True,
@@ -235,6 +235,6 @@ def test_commands_import_only_what_they_need(arguments, unwanted):
 
 
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
-    monkeypatch.setattr("harness.extras.is_installed", lambda module: False)
+    monkeypatch.setattr("routelab.harness.system.extras.is_installed", lambda module: False)
     with pytest.raises(InputError, match="pip install 'hygese"):
-        harness.solve(INPUTS / "plain.vrp", "ref-hgs")
+        routelab.solve(INPUTS / "plain.vrp", "ref-hgs")

@@ -13,7 +13,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-import harness
+import routelab
 from tests.support import INPUTS, ROUTELAB, cli, wait_for
 
 pytestmark = pytest.mark.slow
@@ -70,12 +70,12 @@ class Lab:
         if not any(self.folder.glob("results/runs/*.parquet")):
             return 0
         sql = "select count(*), count(distinct seed), count(*) filter (status = 'ok') from runs"
-        ((total, distinct, ok),) = harness.query(sql, self.folder / "results").fetchall()
+        ((total, distinct, ok),) = routelab.query(sql, self.folder / "results").fetchall()
         assert total == distinct == ok
         return total
 
     def stored_raw(self):
-        return harness.query(
+        return routelab.query(
             "select count(*) from stored_runs", self.folder / "results"
         ).fetchall()[0][0]
 
@@ -154,11 +154,11 @@ def test_a_file_that_cannot_be_written_whole_harms_nothing(lab):
 
 
 def test_ctrl_c_in_solve_prints_and_writes_the_best_so_far(lab):
-    (path,) = harness.generate(lab.folder, 200)
-    harness.solve(path, iterations=1)  # compiles
+    (path,) = routelab.generate(lab.folder, 200)
+    routelab.solve(path, iterations=1)  # compiles
     driver = lab.start(["solve", path, "--time", 600, "--out", "x.sol", "--json"])
     wait_for(lambda: psutil.Process(driver.pid).cpu_times().user > 5)
     driver.send_signal(signal.SIGINT)
     found = json.loads(driver.communicate(timeout=30)[0])
     assert (driver.returncode, found["feasible"]) == (0, True)
-    assert harness.check(path, lab.folder / "x.sol").cost == found["cost"]
+    assert routelab.check(path, lab.folder / "x.sol").cost == found["cost"]

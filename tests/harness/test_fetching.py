@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 import py7zr
 import pytest
 
-import harness
-from harness.instances.catalogue import catalogue
-from harness.instances.sets import SETS
-from harness.instances.sources import load_cases
+import routelab
+from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.sets import SETS
+from routelab.harness.instances.sources import load_cases
 from tests.support import INPUTS
 
 
@@ -57,10 +57,10 @@ def test_a_set_arrives_despite_an_error_and_a_bad_checksum_keeps_nothing(data, m
     good = (target := place(SETS["F"].instances + "F-n45-k4.vrp")).read_bytes()
     target.write_bytes(good[:-30])
     with pytest.raises(OSError, match="F-n45-k4"):
-        harness.fetch("F")
+        routelab.fetch("F")
     assert not list((tmp_path / "data").rglob("F-n45-k4.vrp*"))
     target.write_bytes(good)
-    harness.fetch("f")
+    routelab.fetch("f")
     assert [case.reference.cost for case in load_cases(["F"])] == [724, 237, 1162]
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["F"]
 
@@ -72,7 +72,7 @@ def test_an_error_page_is_not_kept_as_an_instance(mirror, tmp_path):
                 "<html>Try later</html>"
             )
     with pytest.raises(OSError, match="not an instance"):
-        harness.fetch("M")
+        routelab.fetch("M")
     assert not list((tmp_path / "data").rglob("*.vrp"))
 
 
@@ -80,8 +80,8 @@ def test_archives_are_unpacked_flat_and_a_broken_one_is_refused(mirror):
     archive = mirror[0](SETS["XL"].archives[0])
     archive.write_text("not an archive")
     with pytest.raises(OSError, match="7z"):
-        harness.fetch("XL")
+        routelab.fetch("XL")
     with py7zr.SevenZipFile(archive, "w") as content:
         content.write(INPUTS / "plain.vrp", "XL/deep/one.vrp")
         content.writestr("echo", "XL/run.sh")
-    assert [path.name for path in harness.fetch("XL").glob("[!.]*")] == ["one.vrp"]
+    assert [path.name for path in routelab.fetch("XL").glob("[!.]*")] == ["one.vrp"]

@@ -7,24 +7,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import harness
-from harness import InputError
-from harness.instances.catalogue import catalogue
-from harness.instances.sources import load_cases
-from harness.verify import verify
+import routelab
+from routelab import InputError
+from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.sources import load_cases
+from routelab.harness.instances.verify import verify
 from tests.support import INPUTS, KINDS, cli, random_instance
 
 with (INPUTS / "expected.csv").open() as listing:
     EXPECTED = list(csv.DictReader(listing))
 PLAIN = (INPUTS / "plain.vrp").read_text()
-FINGERPRINT = harness.read_instance(INPUTS / "plain.vrp").fingerprint
+FINGERPRINT = routelab.read_instance(INPUTS / "plain.vrp").fingerprint
 
 
 def read(tmp_path, content):
     (path := tmp_path / "x.vrp").write_bytes(
         content.encode() if isinstance(content, str) else content
     )
-    return harness.read_instance(path)
+    return routelab.read_instance(path)
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
@@ -32,12 +32,12 @@ def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
     path, distances = INPUTS / case["file"], case["flags"].split()[-1] if case["flags"] else None
     if word := case["error_mentions"]:
         with pytest.raises(InputError, match=f"(?i){path.name}: .*{word}"):
-            harness.solve(path)
+            routelab.solve(path)
         for command in (["solve", path], ["run", "--instances", path, "--solver", "auto"]):
             (line,) = cli(*command, code=2, cwd=tmp_path).stderr.splitlines()
             assert word in line.replace(path.name, "").lower()
     else:
-        result = harness.solve(harness.read_instance(path, distances), iterations=200)
+        result = routelab.solve(routelab.read_instance(path, distances), iterations=200)
         assert result.cost == pytest.approx(float(case["optimal_cost"]), abs=1e-6)
 
 
@@ -63,7 +63,7 @@ def test_the_commands_give_each_optimum_with_default_settings(case, tmp_path):
         *flags,
         cwd=tmp_path,
     )
-    assert harness.query("select cost from runs", tmp_path / "results").fetchall() == [
+    assert routelab.query("select cost from runs", tmp_path / "results").fetchall() == [
         (pytest.approx(optimum, abs=1e-6),)
     ]
 
@@ -128,14 +128,14 @@ def test_every_matrix_layout(part, order, tmp_path):
 def test_a_written_instance_reads_back_the_same(kind, tmp_path):
     instance = random_instance(0, 12, kind)
     if convention := {"ceil": "ceil", "unrounded": "exact"}.get(kind):
-        instance = harness.Instance(
+        instance = routelab.Instance(
             instance.demands,
             instance.capacity,
             coordinates=instance.coordinates,
             distances=convention,
         )
-    harness.write_instance(tmp_path / "x.vrp", instance)
-    again = harness.read_instance(tmp_path / "x.vrp")
+    routelab.write_instance(tmp_path / "x.vrp", instance)
+    again = routelab.read_instance(tmp_path / "x.vrp")
     assert (again.fingerprint, again.vehicles) == (instance.fingerprint, instance.vehicles)
 
 
@@ -175,7 +175,7 @@ def test_mangled_instances_are_refused_or_solved(tmp_path_factory, name, edits):
     except InputError as error:
         assert "x.vrp" in str(error)
     else:
-        assert harness.solve(instance, iterations=30).status in ("ok", "infeasible")
+        assert routelab.solve(instance, iterations=30).status in ("ok", "infeasible")
 
 
 @given(
@@ -186,7 +186,7 @@ def test_mangled_instances_are_refused_or_solved(tmp_path_factory, name, edits):
 def test_mangled_solutions_are_refused_or_judged(tmp_path_factory, pieces):
     (path := tmp_path_factory.mktemp("fuzz") / "x.sol").write_text("".join(pieces))
     try:
-        assert harness.check(INPUTS / "plain.vrp", path).status in ("invalid", "infeasible")
+        assert routelab.check(INPUTS / "plain.vrp", path).status in ("invalid", "infeasible")
     except InputError as error:
         assert "x.sol" in str(error)
 
@@ -197,7 +197,7 @@ def test_solutions_as_people_save_them(tmp_path):
             "utf-8-sig"
         )
     )
-    assert harness.read_solution(path) == type(harness.read_solution(path))(
+    assert routelab.read_solution(path) == type(routelab.read_solution(path))(
         [[1, 2], [3, 4]], 12.5, 2
     )
 
@@ -218,7 +218,7 @@ def test_solutions_as_people_save_them(tmp_path):
     ],
 )
 def test_the_verifier_names_each_fault(answer, status, fault):
-    verdict = verify(harness.read_instance(INPUTS / "plain.vrp"), answer)
+    verdict = verify(routelab.read_instance(INPUTS / "plain.vrp"), answer)
     assert verdict.status == status
     assert fault in "".join(verdict.faults)
 
@@ -226,16 +226,16 @@ def test_the_verifier_names_each_fault(answer, status, fault):
 def test_the_verifier_knows_duration_and_fleet():
     assert (
         "duration"
-        in harness.check(INPUTS / "duration-limit.vrp", [[1, 4], [2], [3], [5, 2 + 4], [7]]).faults[
-            0
-        ]
+        in routelab.check(
+            INPUTS / "duration-limit.vrp", [[1, 4], [2], [3], [5, 2 + 4], [7]]
+        ).faults[0]
     )
-    assert "vehicles" in harness.check(INPUTS / "fleet-limit.vrp", [[1], [2], [3, 4]]).faults[0]
+    assert "vehicles" in routelab.check(INPUTS / "fleet-limit.vrp", [[1], [2], [3, 4]]).faults[0]
 
 
 def test_every_published_solution_checks_out_but_the_three_known_faults(data):
     faults = {
-        path.stem: harness.check(path.with_suffix(".vrp"), path).faults
+        path.stem: routelab.check(path.with_suffix(".vrp"), path).faults
         for path in data.glob("*/*.sol")
     }
     assert len(faults) > 100
@@ -250,15 +250,15 @@ def test_every_published_solution_checks_out_but_the_three_known_faults(data):
 
 
 def test_the_catalogue_goes_by_name_and_data(data, tmp_path):
-    assert harness.read_instance(data / "CMT/CMT1.vrp").distances == "exact"
-    assert harness.read_instance(data / "E/E-n51-k5.vrp").distances == "round"
-    assert harness.read_instance(data / "F/F-n45-k4.vrp").distances == "round"
+    assert routelab.read_instance(data / "CMT/CMT1.vrp").distances == "exact"
+    assert routelab.read_instance(data / "E/E-n51-k5.vrp").distances == "round"
+    assert routelab.read_instance(data / "F/F-n45-k4.vrp").distances == "round"
     assert (
-        harness.read_instance(shutil.copy(data / "CMT/CMT1.vrp", tmp_path / "copy.vrp")).distances
+        routelab.read_instance(shutil.copy(data / "CMT/CMT1.vrp", tmp_path / "copy.vrp")).distances
         == "exact"
     )
     (tmp_path / "CMT1.vrp").write_text((data / "CMT/CMT1.vrp").read_text().replace("160", "161"))
-    borrowed = harness.read_instance(tmp_path / "CMT1.vrp")
+    borrowed = routelab.read_instance(tmp_path / "CMT1.vrp")
     assert borrowed.distances == "round"
     assert borrowed.fingerprint not in {known.fingerprint for known in catalogue().values()}
 

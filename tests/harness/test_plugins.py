@@ -4,8 +4,8 @@ import textwrap
 import psutil
 import pytest
 
-import harness
-from harness import Cluster, Experiment, InputError
+import routelab
+from routelab import Cluster, Experiment, InputError
 from tests.support import INPUTS, wait_for
 
 PLAIN = str(INPUTS / "plain.vrp")
@@ -16,11 +16,11 @@ def run(folder, solvers, memory=None, retry_failed=False, **settings):
     experiment = Experiment(
         instances=PLAIN, solvers=solvers, folder=folder, **{"time": 0.3} | settings
     )
-    tally = harness.run(
+    tally = routelab.run(
         experiment, folder / "results", Cluster(1, memory=memory), retry_failed=retry_failed
     )
-    found = harness.Table.of(
-        harness.query("from runs order by finished", folder / "results")
+    found = routelab.Table.of(
+        routelab.query("from runs order by finished", folder / "results")
     ).to_dicts()
     return tally, {row["solver"].removeprefix("my.py:"): row for row in found}
 
@@ -74,7 +74,7 @@ def test_every_way_to_fail_is_a_row_and_the_other_runs_go_on(tmp_path):
     assert run(tmp_path, ["my.py:flaky", "my.py:fine"])[0].computed == 0
     tally, rows = run(tmp_path, ["my.py:flaky", "my.py:fine"], retry_failed=True)
     assert (tally.computed, tally.failed, rows["flaky"]["status"]) == (1, 0, "ok")
-    assert harness.query("select count(*) from runs", tmp_path / "results").fetchall() == [(12,)]
+    assert routelab.query("select count(*) from runs", tmp_path / "results").fetchall() == [(12,)]
 
 
 def test_a_file_travels_with_its_imports_and_an_edit_reruns_only_it(tmp_path):
@@ -91,7 +91,7 @@ def test_a_file_travels_with_its_imports_and_an_edit_reruns_only_it(tmp_path):
     assert [len(row["routes"]) for row in map(run(tmp_path, solvers)[1].get, solvers[:2])] == [7, 4]
     write(tmp_path / "a/utils.py", f"def routes(instance): return {ALONE}[::-1]")
     assert run(tmp_path, solvers)[0].computed == 1
-    assert sum(" #" in row[0] for row in harness.table("summary", tmp_path / "results").rows) == 2
+    assert sum(" #" in row[0] for row in routelab.table("summary", tmp_path / "results").rows) == 2
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_an_entry_point_is_a_solver(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     row = run(tmp_path, "theirs")[1]["theirs"]
     assert (row["status"], row["version"][:4]) == ("ok", "1.2+")
-    assert "theirs" in [solver.name for solver in harness.list_solvers()]
+    assert "theirs" in [solver.name for solver in routelab.list_solvers()]
 
 
 def test_scorers_choosers_and_criteria_plug_in(tmp_path):

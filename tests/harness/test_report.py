@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-import harness
+import routelab
 from tests.harness.made_up import row, store
 from tests.harness.test_tables import NASTY
 
@@ -19,7 +19,7 @@ def page(tmp_path_factory):
         for k, name in enumerate(NASTY)
         for i in range(12)
     ]
-    return harness.report(store(folder, rows), folder / "report.html", folder / "figures")
+    return routelab.report(store(folder, rows), folder / "report.html", folder / "figures")
 
 
 def test_the_report_stands_alone_and_leads_with_the_verdict(page):

@@ -6,15 +6,15 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-import harness
-from harness import Cluster, Experiment, InputError
-from harness.results.store import open_writer
+import routelab
+from routelab import Cluster, Experiment, InputError
+from routelab.harness.results.store import open_writer
 from tests.harness.made_up import row, store
 from tests.support import ROOT
 
 
 def count(folder):
-    return harness.query("select count(*) from runs", folder).fetchall()[0][0]
+    return routelab.query("select count(*) from runs", folder).fetchall()[0][0]
 
 
 def files(folder):
@@ -36,7 +36,7 @@ def test_files_are_merged_as_they_come_and_stock_duckdb_reads_them(tmp_path):
 
 def test_an_open_query_keeps_its_files(tmp_path):
     store(tmp_path, [row("b", "p", 1010)])
-    relation = harness.query("select solver from runs", tmp_path)
+    relation = routelab.query("select solver from runs", tmp_path)
     gc.collect()
     fill(tmp_path, 20)
     assert relation.fetchall() == [("b",)]
@@ -69,36 +69,36 @@ def test_a_crash_between_merging_and_deleting_doubles_nothing(tmp_path, monkeypa
 )
 def test_a_damaged_file_is_named_and_its_runs_can_be_redone(damage, tmp_path):
     experiment = Experiment(instances="generated:customers=10,count=3", solvers="savings")
-    harness.run(experiment, tmp_path, Cluster(1))
+    routelab.run(experiment, tmp_path, Cluster(1))
     (file,) = files(tmp_path)
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(InputError, match=f"{file.name}.*routelab repair"):
-        harness.table("summary", tmp_path)
-    assert harness.repair(tmp_path) == [file.with_suffix(".damaged")]
-    assert harness.run(experiment, tmp_path, Cluster(1)).computed == count(tmp_path) == 3
+        routelab.table("summary", tmp_path)
+    assert routelab.repair(tmp_path) == [file.with_suffix(".damaged")]
+    assert routelab.run(experiment, tmp_path, Cluster(1)).computed == count(tmp_path) == 3
 
 
 def test_a_newer_format_is_refused(tmp_path):
     (file,) = files(store(tmp_path, [row("a", "p", 1010)]))
     pq.write_table(
-        pq.read_table(file).replace_schema_metadata({"routelab_format": "2"}),
+        pq.read_table(file).replace_schema_metadata({"routelab_format": "99"}),
         file.with_name("x.parquet"),
     )
-    with pytest.raises(InputError, match="format 2 is newer"):
+    with pytest.raises(InputError, match="format 99 is newer"):
         count(tmp_path)
 
 
 def test_results_and_models_of_format_1_still_open(tmp_path):
     """tests/formats/1 was written by the first release, and is never regenerated."""
     folder = shutil.copytree(ROOT / "tests/formats/1", tmp_path / "1")
-    assert [(r["solver"], r["runs"]) for r in harness.table("summary", folder).to_dicts()] == [
+    assert [(r["solver"], r["runs"]) for r in routelab.table("summary", folder).to_dicts()] == [
         ("hgs", 2),
         ("savings", 2),
     ]
     for view in ("traces", "sublists", "edge_labels", "cut_labels"):
-        assert harness.query(f"from {view} limit 1", folder).fetchall()
+        assert routelab.query(f"from {view} limit 1", folder).fetchall()
     for solver, model in (("sublists", "mlp"), ("learned-savings", "edges"), ("hgs-gnn", "cuts")):
-        assert harness.solve(
+        assert routelab.solve(
             ROOT / "tests/inputs/plain.vrp",
             f"{solver}:model={folder}/{model}.safetensors",
             iterations=5,

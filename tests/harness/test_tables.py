@@ -6,8 +6,8 @@ import statistics
 
 import pytest
 
-import harness
-from harness.results.tables import table_names
+import routelab
+from routelab.harness.results.tables import table_names
 from tests.harness.made_up import row, store
 
 NASTY = [
@@ -23,7 +23,7 @@ NASTY = [
 def table(name, folder, *key):
     return {
         tuple(r[k] for k in key) if len(key) > 1 else r[key[0]]: r
-        for r in harness.table(name, folder).to_dicts()
+        for r in routelab.table(name, folder).to_dicts()
     }
 
 
@@ -77,7 +77,7 @@ def test_failing_skipping_or_overrunning_never_helps(tmp_path):
     assert (
         table("time-to-target", tmp_path, "solver", "target_gap")["late", 5]["percent_reached"] == 0
     )
-    assert len(harness.table("failures", tmp_path).rows) == 3
+    assert len(routelab.table("failures", tmp_path).rows) == 3
 
     store(tmp_path, [row("skipping", "easy", 1020)])
     blocks = table("summary", tmp_path, "block", "solver")
@@ -91,14 +91,14 @@ def test_limits_versions_cpus_and_missing_seeds_are_never_mixed(tmp_path):
         [row("a", "p", 1010), row("a", "p", 1020, budget="20s"), row("a", "p", 1030, version="v2")],
     )
     other = store(tmp_path / "other", [row("a", "p", 1040, cpu="faster")])
-    summary = harness.table("summary", [tmp_path, other]).to_dicts()
+    summary = routelab.table("summary", [tmp_path, other]).to_dicts()
     assert [(r["solver"], r["limit"], r["mean_gap"]) for r in summary] == [
         ("a #v1 on cpu", "10s", 1), ("a #v1 on cpu", "20s", 2), ("a #v2 on cpu", "10s", 3), ("a #v1 on faster", "10s", 4),
     ]  # fmt: skip
     uneven = store(
         tmp_path / "uneven", [row("a", "p", 1010), row("a", "p", 1010, 2), row("a", "q", 1010)]
     )
-    assert len(harness.table("summary", uneven).rows) == 2
+    assert len(routelab.table("summary", uneven).rows) == 2
 
 
 def test_wilcoxon_and_holm_against_enumeration(tmp_path):
@@ -189,14 +189,14 @@ def test_tables_over_time_by_hand(traced):
 
 def test_every_table_renders_in_every_format(traced):
     for name in table_names():
-        built = harness.table(name, traced)
+        built = routelab.table(name, traced)
         assert (
-            len(json.loads(harness.render(built, "json")))
+            len(json.loads(routelab.render(built, "json")))
             == len(built.rows)
             == built.to_arrow().num_rows
         )
         for form in ("table", "csv", "markdown", "latex"):
-            assert len(harness.render(built, form).splitlines()) > len(built.rows)
+            assert len(routelab.render(built, form).splitlines()) > len(built.rows)
 
 
 def test_names_stay_text_and_the_best_is_bold(tmp_path):
@@ -204,13 +204,13 @@ def test_names_stay_text_and_the_best_is_bold(tmp_path):
         tmp_path / "it's [a]=1",
         [row(name, name, 1010 + k, instance_id="x") for k, name in enumerate(NASTY)],
     )
-    summary = harness.table("summary", folder)
-    assert [r["solver"] for r in json.loads(harness.render(summary, "json"))] == NASTY
-    assert [line[0] for line in csv.reader(io.StringIO(harness.render(summary, "csv")))][1:3] == [
+    summary = routelab.table("summary", folder)
+    assert [r["solver"] for r in json.loads(routelab.render(summary, "json"))] == NASTY
+    assert [line[0] for line in csv.reader(io.StringIO(routelab.render(summary, "csv")))][1:3] == [
         "'=1+1",
         NASTY[1],
     ]
-    latex = harness.render(summary, "latex")
+    latex = routelab.render(summary, "latex")
     assert r"50\%\_a\&b\textbar{}c\$d\$" in latex
     assert r"\textbackslash{}input\{x\}" in latex
     assert (latex.count(r"\textbf{1.0}"), latex.count(r"\textbf"), latex.count(r"\toprule")) == (
@@ -218,13 +218,13 @@ def test_names_stay_text_and_the_best_is_bold(tmp_path):
         2,
         1,
     )
-    assert "<script>" not in harness.render(summary, "markdown")
-    assert "\x1b" not in harness.render(summary)
-    assert "=1+1_gap" in harness.table("instances", folder).columns
+    assert "<script>" not in routelab.render(summary, "markdown")
+    assert "\x1b" not in routelab.render(summary)
+    assert "=1+1_gap" in routelab.table("instances", folder).columns
 
 
 def test_a_users_own_sql_file_is_a_table(traced):
     (path := traced / "mine.sql").write_text("-- Mine\nselect max(mean_gap) as worst from cells")
-    assert harness.table(path, traced).rows == [(2,)]
-    with pytest.raises(harness.InputError, match="SQL"):
-        harness.query("select nothing from runs", traced)
+    assert routelab.table(path, traced).rows == [(2,)]
+    with pytest.raises(routelab.InputError, match="SQL"):
+        routelab.query("select nothing from runs", traced)

@@ -3,17 +3,17 @@ import math
 import numpy as np
 import pytest
 
-from learning.edges.features import PAPER_FEATURES, PaperFeatures, edge_graph
-from learning.edges.gnn import GnnScorer
-from learning.edges.labels import edge_weights, labelled_pairs, perturbations
-from learning.edges.mlp import MlpScorer, fit_mlp
-from learning.model import Model, shipped_model
-from solvers import Instance, Run
-from solvers.auto.auto import auto
-from solvers.auto.params import AutoParams
-from solvers.generate import Recipe, generate
-from solvers.savings.pairs import candidate_pairs
-from solvers.savings.scorers import shortest_scores
+from routelab.learning.edges.features import PAPER_FEATURES, PaperFeatures, edge_graph
+from routelab.learning.edges.gnn import GnnScorer
+from routelab.learning.edges.labels import edge_weights, labelled_pairs, perturbations
+from routelab.learning.edges.mlp import MlpScorer, fit_mlp
+from routelab.learning.model import Model, shipped_model
+from routelab.solvers import Instance, Run
+from routelab.solvers.auto.auto import auto
+from routelab.solvers.auto.params import AutoParams
+from routelab.solvers.generate import Recipe, generate
+from routelab.solvers.savings.pairs import candidate_pairs
+from routelab.solvers.savings.scorers import shortest_scores
 from tests.support import is_feasible, random_instance
 
 CORNER = Instance([0, 2, 5, 1], 10, coordinates=[[0, 0], [3, 0], [0, 4], [6, 0]])

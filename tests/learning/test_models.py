@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from harness.instances.catalogue import catalogue
-from learning import model as model_module
-from learning.cuts.evaluation import judge
-from learning.cuts.labels import label_search, parents_graph
-from learning.edges.gnn import GnnScorer
-from learning.edges.mlp import MlpScorer
-from learning.inference import Network
-from learning.model import Model, shipped_model
-from solvers import InputError
-from solvers.genetic.criteria import cost_times_diversity
-from solvers.genetic.cut_scores import flat_scores
+from routelab.harness.instances.catalogue import catalogue
+from routelab.learning import model as model_module
+from routelab.learning.cuts.evaluation import judge
+from routelab.learning.cuts.labels import label_search, parents_graph
+from routelab.learning.edges.gnn import GnnScorer
+from routelab.learning.edges.mlp import MlpScorer
+from routelab.learning.inference import Network
+from routelab.learning.model import Model, shipped_model
+from routelab.solvers import InputError
+from routelab.solvers.genetic.criteria import cost_times_diversity
+from routelab.solvers.genetic.cut_scores import flat_scores
 from tests.support import needs, random_instance
 
 
@@ -68,7 +68,7 @@ def test_networks_learn_from_neighbours_and_export_faithfully(name, shape, degre
     needs("torch_geometric")
     import torch
 
-    from learning import networks
+    from routelab.learning import networks
 
     def sample(n):
         features, neighbours = (

@@ -5,19 +5,19 @@ import numba
 import numpy as np
 import pytest
 
-from solvers import Run
-from solvers.annealing import steps
-from solvers.annealing.annealer import Annealer
-from solvers.annealing.params import AnnealingParams
-from solvers.annealing.reconnect import reconnect
-from solvers.annealing.sisr import sisr
-from solvers.annealing.state import ACCEPTED, CURRENT
-from solvers.auto.auto import auto
-from solvers.auto.params import AutoParams
-from solvers.auto.starts import varied_savings
-from solvers.generate import Recipe, generate
-from solvers.savings.construction import savings
-from solvers.savings.scorers import random_scores
+from routelab.solvers import Run
+from routelab.solvers.annealing import steps
+from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.reconnect import reconnect
+from routelab.solvers.annealing.sisr import sisr
+from routelab.solvers.annealing.state import ACCEPTED, CURRENT
+from routelab.solvers.auto.auto import auto
+from routelab.solvers.auto.params import AutoParams
+from routelab.solvers.auto.starts import varied_savings
+from routelab.solvers.generate import Recipe, generate
+from routelab.solvers.savings.construction import savings
+from routelab.solvers.savings.scorers import random_scores
 from tests.support import KINDS, cost, is_feasible, optimum, random_instance
 
 

@@ -4,14 +4,14 @@ import math
 import numpy as np
 import pytest
 
-from solvers import Instance, Run
-from solvers.genetic import exhaustive
-from solvers.genetic.criteria import Children, biased_fitness, cost_times_diversity
-from solvers.genetic.cut_scores import FEATURES, describe, flat_scores, rule_scores
-from solvers.genetic.exhaustive import BestCut, hgs_exhaustive
-from solvers.genetic.guided import hgs_guided
-from solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
-from solvers.genetic.offspring import (
+from routelab.solvers import Instance, Run
+from routelab.solvers.genetic import exhaustive
+from routelab.solvers.genetic.criteria import Children, biased_fitness, cost_times_diversity
+from routelab.solvers.genetic.cut_scores import FEATURES, describe, flat_scores, rule_scores
+from routelab.solvers.genetic.exhaustive import BestCut, hgs_exhaustive
+from routelab.solvers.genetic.guided import hgs_guided
+from routelab.solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
+from routelab.solvers.genetic.offspring import (
     TOUR,
     Outcome,
     Penalties,
@@ -21,13 +21,13 @@ from solvers.genetic.offspring import (
     order_crossover,
     routes_of,
 )
-from solvers.genetic.params import ExhaustiveParams, GeneticParams, GuidedGeneticParams
-from solvers.genetic.penalties import PenaltyControl
-from solvers.genetic.route_exchange import exchange_routes
-from solvers.genetic.split import make_splitter
-from solvers.local_search.descent import descend
-from solvers.local_search.state import make_search
-from solvers.neighbours import nearest
+from routelab.solvers.genetic.params import ExhaustiveParams, GeneticParams, GuidedGeneticParams
+from routelab.solvers.genetic.penalties import PenaltyControl
+from routelab.solvers.genetic.route_exchange import exchange_routes
+from routelab.solvers.genetic.split import make_splitter
+from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.state import make_search
+from routelab.solvers.neighbours import nearest
 from tests.support import cost, is_feasible, optimum, penalised, random_instance
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from solvers import InputError, Instance
-from solvers.generate import DEMANDS, POSITIONS, Recipe, generate
-from solvers.metric import make_metric
-from solvers.neighbours import Renumbered, nearest
-from solvers.sources import source_hash
+from routelab.solvers import InputError, Instance
+from routelab.solvers.generate import DEMANDS, POSITIONS, Recipe, generate
+from routelab.solvers.metric import make_metric
+from routelab.solvers.neighbours import Renumbered, nearest
+from routelab.solvers.sources import source_hash
 from tests.support import cost, random_instance
 
 LINE = [[0, 0], [2.5, 0], [4.2, 0]]
@@ -92,9 +92,9 @@ def test_clustered_customers_stand_closer_together():
 
 
 def test_an_edit_to_a_callee_changes_the_callers_hash_and_no_other(monkeypatch):
-    from solvers import sources
+    from routelab.solvers import sources
 
-    modules = ("solvers.genetic.hgs", "solvers.savings.construction")
+    modules = ("routelab.solvers.genetic.hgs", "routelab.solvers.savings.construction")
     before, read = list(map(source_hash, modules)), sources._source
     monkeypatch.setattr(
         sources, "_source", lambda name: read(name) + "#" * name.endswith("swap_star")

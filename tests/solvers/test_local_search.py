@@ -4,13 +4,13 @@ import numba
 import numpy as np
 import pytest
 
-from solvers.genetic.offspring import Penalties, export, load_routes, no_parent, routes_of
-from solvers.jit import helper
-from solvers.local_search.descent import descend
-from solvers.local_search.moves import apply_move, find_move
-from solvers.local_search.state import make_search
-from solvers.local_search.swap_star import swap_star
-from solvers.neighbours import nearest
+from routelab.solvers.genetic.offspring import Penalties, export, load_routes, no_parent, routes_of
+from routelab.solvers.jit import helper
+from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.moves import apply_move, find_move
+from routelab.solvers.local_search.state import make_search
+from routelab.solvers.local_search.swap_star import swap_star
+from routelab.solvers.neighbours import nearest
 from tests.support import cost, length, penalised, random_instance
 
 

@@ -3,15 +3,20 @@ import itertools
 import numpy as np
 import pytest
 
-from solvers import Instance, Run
-from solvers.generate import Recipe, generate
-from solvers.savings.construction import BestConstruction, savings
-from solvers.savings.guided import guided_savings
-from solvers.savings.pairs import candidate_pairs, descending, savings_list
-from solvers.savings.params import BestSublistsParams, GuidedParams, ShapedParams, SublistsParams
-from solvers.savings.scorers import nearest_scores, random_scores, shortest_scores
-from solvers.savings.shaped import shaped_savings
-from solvers.savings.sublists import ScoredList, best_sublists, sublists
+from routelab.solvers import Instance, Run
+from routelab.solvers.generate import Recipe, generate
+from routelab.solvers.savings.construction import BestConstruction, savings
+from routelab.solvers.savings.guided import guided_savings
+from routelab.solvers.savings.pairs import candidate_pairs, descending, savings_list
+from routelab.solvers.savings.params import (
+    BestSublistsParams,
+    GuidedParams,
+    ShapedParams,
+    SublistsParams,
+)
+from routelab.solvers.savings.scorers import nearest_scores, random_scores, shortest_scores
+from routelab.solvers.savings.shaped import shaped_savings
+from routelab.solvers.savings.sublists import ScoredList, best_sublists, sublists
 from tests.support import KINDS, cost, excess, is_feasible, length, random_instance
 
 

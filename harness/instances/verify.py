@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.instance import TOLERANCE, Instance, Routes
+from routelab.solvers.instance import TOLERANCE, Instance, Routes
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,20 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from harness.checking import as_instance, as_routes
-from harness.console import say
-from harness.execution.pools import Cluster, PoolMap, open_pool
-from harness.execution.tasks import Shared
-from harness.experiments.attempt import Result, WarmUp, spread, timed_run
-from harness.files import StrPath, blame
-from harness.registry.listing import DEFAULT_SOLVER
-from harness.registry.resolve import resolve
-from harness.registry.solver import COMPILING
-from harness.timing import Budget
-from harness.verify import verify
-from solvers.errors import require
-from solvers.instance import Instance, Routes
-from solvers.run import Run
+from routelab.harness.execution.pools import Cluster, PoolMap, open_pool
+from routelab.harness.execution.tasks import Shared
+from routelab.harness.experiments.attempt import Result, WarmUp, spread, timed_run
+from routelab.harness.instances.checking import as_instance, as_routes
+from routelab.harness.instances.verify import verify
+from routelab.harness.registry.listing import DEFAULT_SOLVER
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.registry.solver import COMPILING
+from routelab.harness.specs.budget import Budget
+from routelab.harness.system.console import say
+from routelab.harness.system.files import StrPath, blame
+from routelab.solvers.errors import require
+from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.run import Run
 
 
 def solve(
@@ -46,7 +46,7 @@ def solve(
         workers: cores for this one run, with a solver that can use several. More than 1 starts Ray.
         initial: routes, or a .sol file, to start from.
 
-    >>> from harness import Instance
+    >>> from routelab import Instance
     >>> square = Instance([0, 1, 1, 1], 3, coordinates=[[0, 0], [0, 5], [5, 5], [5, 0]])
     >>> solve(square, "savings").cost
     20.0

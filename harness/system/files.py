@@ -7,7 +7,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from solvers.errors import InputError, require
+from routelab.solvers.errors import InputError, require
 
 StrPath = str | os.PathLike[str]
 MAX_FILE_BYTES = 1_000_000_000

@@ -5,7 +5,7 @@ import importlib.util
 import re
 import shlex
 
-from solvers.errors import require
+from routelab.solvers.errors import require
 
 
 def is_installed(module: str) -> bool:

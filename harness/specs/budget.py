@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from solvers.errors import InputError, require
+from routelab.solvers.errors import InputError, require
 
 DEFAULT_TIME = "0.024n"
 

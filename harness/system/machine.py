@@ -10,8 +10,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-#: The folder that holds the three packages.
-ROOT = Path(__file__).resolve().parents[2]
+#: The folder of the package `routelab`.
+ROOT = Path(__file__).parents[2]
 
 
 @cache

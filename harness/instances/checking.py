@@ -3,11 +3,11 @@
 import os
 from dataclasses import replace
 
-from harness.files import StrPath
-from harness.instances.loading import read_instance
-from harness.instances.sol import SolutionFile, read_solution
-from harness.verify import Verdict, verify
-from solvers.instance import Instance, Routes
+from routelab.harness.instances.loading import read_instance
+from routelab.harness.instances.sol import SolutionFile, read_solution
+from routelab.harness.instances.verify import Verdict, verify
+from routelab.harness.system.files import StrPath
+from routelab.solvers.instance import Instance, Routes
 
 
 def as_instance(instance: Instance | StrPath) -> Instance:
@@ -23,7 +23,7 @@ def check(instance: Instance | StrPath, solution: Routes | StrPath) -> Verdict:
 
     A file that states another cost gets a fault that says so, and can still be feasible.
 
-    >>> from harness import Instance
+    >>> from routelab import Instance
     >>> line = Instance([0, 2, 2], 3, coordinates=[[0, 0], [3, 0], [7, 0]])
     >>> check(line, [[1, 2]]).faults
     ('route 1 has load 4, above the capacity 3',)

@@ -1,11 +1,13 @@
 """`name:key=value,key=value` specs, and turning their text into validated dataclasses."""
 
 import dataclasses
+import pkgutil
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from solvers.errors import InputError, require, unknown
+from routelab.solvers.errors import InputError, require, unknown
 
 Params = TypeVar("Params")
 
@@ -28,6 +30,16 @@ def format_spec(name: str, settings: Mapping[str, str]) -> str:
     return f"{name}:{','.join(f'{k}={v}' for k, v in sorted(settings.items()))}".removesuffix(":")
 
 
+@dataclasses.dataclass(frozen=True)
+class _NoParams:
+    pass
+
+
+def params_class(target: str | None) -> Any:
+    """The dataclass that `module:name` stands for, or one without fields."""
+    return pkgutil.resolve_name(target) if target else _NoParams
+
+
 def build(kind: type[Params], settings: Mapping[str, Any], also: tuple[str, ...] = ()) -> Params:
     """An instance of a dataclass. `also` names keys that the caller handles, for "did you mean"."""
     from pydantic import TypeAdapter, ValidationError
@@ -40,6 +52,8 @@ def build(kind: type[Params], settings: Mapping[str, Any], also: tuple[str, ...]
             raise unknown("parameter", key, [*names, *also])
         if get_origin(hints[key]) is tuple and isinstance(value, str):
             value = value.split(",")
+        if NoneType in get_args(hints[key]) and str(value).lower() == "none":
+            value = None
         try:
             values[key] = TypeAdapter(hints[key]).validate_python(value)
         except ValidationError as error:

@@ -1,0 +1,27 @@
+"""The tables of a study that no query can give again, kept for the report."""
+
+import json
+from pathlib import Path
+
+from routelab.harness.results.tables import Table
+from routelab.harness.system.files import blame, read_text, write_atomically
+from routelab.solvers.errors import InputError
+
+
+def save_findings(folder: Path, tables: list[Table]) -> None:
+    plain = [
+        {"columns": t.columns, "rows": t.rows, "title": t.title, "notes": t.notes} for t in tables
+    ]
+    write_atomically(folder / "findings.json", json.dumps(plain, indent=1))
+
+
+def load_findings(folder: Path) -> list[Table]:
+    if not (file := folder / "findings.json").exists():
+        return []
+    with blame(file):
+        try:
+            return [Table(**stored) for stored in json.loads(read_text(file))]
+        except (json.JSONDecodeError, TypeError):
+            raise InputError(
+                "this file is damaged; delete it, or run `routelab reproduce` again"
+            ) from None

@@ -1,0 +1,1 @@
+"""The short texts that users type: solver specs and limits."""

@@ -1,0 +1,1 @@
+"""What the harness needs of the machine: files, the terminal, processes and packages."""

@@ -1,0 +1,3 @@
+from routelab.harness.cli.main import main
+
+main()
