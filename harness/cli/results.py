@@ -25,7 +25,10 @@ def query(sql: str, results: tuple[str, ...], form: str) -> None:
 @many_results
 @options.form
 @click.option("--sql", is_flag=True, help="Print the table's SQL, to read or adapt.")
-def table(name: str | None, results: tuple[str, ...], form: str, sql: bool) -> None:
+@click.option("--all-versions", is_flag=True, help="Also each solver's older versions.")
+def table(
+    name: str | None, results: tuple[str, ...], form: str, sql: bool, all_versions: bool
+) -> None:
     """Print a table, or one from your own .sql file. Without NAME, list them."""
     from routelab.harness.results.tables import table_names, table_sql
 
@@ -35,7 +38,7 @@ def table(name: str | None, results: tuple[str, ...], form: str, sql: bool) -> N
     elif sql:
         click.echo(table_sql(name), nl=False)
     else:
-        options.show(routelab.table(name, results), form)
+        options.show(routelab.table(name, results, all_versions=all_versions), form)
 
 
 @click.command()

@@ -67,12 +67,23 @@ def folders_of(results: Results) -> list[Path]:
 
 def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]) -> bool:
     files = [glob.escape(str(file)) for folder in folders for file in sound_files(folder / table)]
+    empty = database.from_arrow(SCHEMAS[table].empty_table())
     if not files:
-        database.from_arrow(SCHEMAS[table].empty_table()).create_view(f"all_{table}")
+        empty.create_view(f"all_{table}")
         return False
-    database.read_parquet(
+    stored = database.read_parquet(
         files, union_by_name=True, filename=True, file_row_number=True, hive_partitioning=False
-    ).create_view(f"stored_{table}")
+    )
+    # Files of an earlier format lack some columns.
+    lacking = [
+        f'null::{kind} as "{column}"'
+        for column, kind in zip(empty.columns, empty.types, strict=True)
+        if column not in stored.columns
+    ]
+    stored.select(", ".join(["*", *lacking])).create_view(f"stored_{table}")
+    if table == "versions":  # a log, in which no row replaces another
+        database.execute("create view all_versions as from stored_versions")
+        return True
     database.execute(_SUPERSEDED.format(table=table))
     without = f"anti join superseded_{table} using (filename, file_row_number)"
     any_superseded = database.sql(f"from superseded_{table} limit 1").fetchall()

@@ -59,16 +59,18 @@ def table_sql(name: StrPath) -> str:
         return read_text(name)
 
 
-def table(name: StrPath, results: Results = "results") -> Table:
+def table(name: StrPath, results: Results = "results", *, all_versions: bool = False) -> Table:
     """A table by name, such as `summary`, or from a .sql file of your own."""
     sql = table_sql(name)
-    return build_table(scored(results), sql)
+    return build_table(scored(results, all_versions=all_versions), sql)
 
 
-def scored(results: Results) -> duckdb.DuckDBPyConnection:
+def scored(results: Results, *, all_versions: bool = False) -> duckdb.DuckDBPyConnection:
     """A connection that also has what scores.sql defines."""
     database = connect(results)
     statistics.register(database)
+    database.execute("set variable all_versions = ?", [all_versions])
+    database.execute((SQL / "versions.sql").read_text())
     database.execute((SQL / "scores.sql").read_text())
     return database
 

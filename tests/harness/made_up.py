@@ -29,3 +29,9 @@ def store(folder, rows):
     with open_writer(folder, "runs") as writer:
         writer.append(rows)
     return folder
+
+
+def ask_for(folder, solver, version):
+    """What a `run` leaves behind when it has nothing to compute."""
+    with open_writer(folder, "versions") as writer:
+        writer.append([{"solver": solver, "version": version, "finished": datetime.datetime.now()}])

@@ -91,7 +91,7 @@ def test_limits_versions_cpus_and_missing_seeds_are_never_mixed(tmp_path):
         [row("a", "p", 1010), row("a", "p", 1020, budget="20s"), row("a", "p", 1030, version="v2")],
     )
     other = store(tmp_path / "other", [row("a", "p", 1040, cpu="faster")])
-    summary = routelab.table("summary", [tmp_path, other]).to_dicts()
+    summary = routelab.table("summary", [tmp_path, other], all_versions=True).to_dicts()
     assert [(r["solver"], r["limit"], r["mean_gap"]) for r in summary] == [
         ("a #v1 on cpu", "10s", 1), ("a #v1 on cpu", "20s", 2), ("a #v2 on cpu", "10s", 3), ("a #v1 on faster", "10s", 4),
     ]  # fmt: skip

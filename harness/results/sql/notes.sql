@@ -30,4 +30,8 @@ from cells having sum(not_ok - failed) > 0
 union all
 select 'A name with # is one of several versions of that solver''s code or model.'
 from identities having count(distinct (solver, version)) > count(distinct solver)
+union all
+select count(*) || ' older version(s) of ' || string_agg(distinct solver, ', ' order by solver)
+    || ' are hidden; --all-versions shows them.'
+from known_versions where not shown having count(*) > 0
 order by 1;

@@ -14,7 +14,7 @@ select instance_id, solver, version, budget, cpu_that_matters(cpu, time_limit, b
     sum(cost_in_time) as total_cost, min(cost_in_time) as best_cost, max(cost_in_time) as worst_cost,
     sum(seconds) as seconds, count(seconds) as timed, sum(iterations) as iterations,
     bool_or(trained_on) as trained_on, min(route_length) as route_length
-from all_runs group by all;
+from chosen_traced group by all;
 
 -- A run that was lost with its node has no CPU. It still counts against its solver.
 create temp table identities as
@@ -71,7 +71,7 @@ create view scores as
 select block, contender, r.run_id, instance_id, c.instance, c.customers, seed, reference, failure_gap,
     time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace,
     coalesce(gap_to(cost_in_time, reference), failure_gap) as gap
-from all_runs r
+from chosen_traced r
 join identities n on (r.solver, r.version, r.budget) = (n.solver, n.version, n.budget)
     and cpu_that_matters(r.cpu, time_limit, r.budget) is not distinct from stored_cpu
 join cells c using (instance_id, contender);
@@ -136,7 +136,7 @@ select * exclude (step), least(1, max(step) over (partition by block order by p)
 create view sweep as
 with named as (
     select * replace (model || if(count(distinct version) over (partition by model) > 1, ' #' || version, '') as model)
-    from sublists
+    from chosen_sublists
 ), common_instances as (
     from named qualify count(distinct model) over (partition by instance_id) = count(distinct model) over ()
 ), complete as (

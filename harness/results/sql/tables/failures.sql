@@ -1,3 +1,3 @@
 -- Every run that did not end well
 select instance, solver, budget as "limit", seed, status, error, host, run_id
-from runs where status <> 'ok' order by solver, instance, seed;
+from chosen_runs where status <> 'ok' order by solver, instance, seed;

@@ -1,0 +1,29 @@
+-- Which version of each solver, and of each model in the sweep, was asked for last.
+--
+-- A `run` that finds nothing left to compute still adds a row to `versions`. So after an edit is
+-- undone, the earlier version is the latest again.
+create temp table known_versions as
+with computed as (
+    select 'runs' as source, solver, version, max(finished) as finished from all_runs group by all
+    union all
+    select 'sublists', model, version, max(finished) from all_sublists group by all
+), asked as (
+    select solver, version, max(finished) as finished from all_versions group by all
+)
+select source, solver, version,
+    row_number() over (
+        partition by source, solver order by greatest(computed.finished, asked.finished) desc, version
+    ) = 1 as latest,
+    latest or getvariable('all_versions') as shown
+from computed left join asked using (solver, version);
+
+create view chosen_runs as
+from runs semi join (from known_versions where source = 'runs' and shown) using (solver, version);
+
+create view chosen_traced as
+from all_runs semi join (from known_versions where source = 'runs' and shown) using (solver, version);
+
+create view chosen_sublists as
+from sublists semi join (
+    select solver as model, version from known_versions where source = 'sublists' and shown
+) using (model, version);

@@ -1,0 +1,32 @@
+import shutil
+
+import routelab
+from tests.harness.made_up import ask_for, row, store
+from tests.support import ROOT
+
+
+def gaps(folder, **selection):
+    summary = routelab.table("summary", folder, **selection)
+    return {found["solver"]: found["mean_gap"] for found in summary.to_dicts()}
+
+
+def test_tables_show_the_version_that_was_asked_for_last(tmp_path):
+    store(tmp_path, [row("a", "p", 1010), row("b", "p", 1050)])
+    store(tmp_path, [row("a", "p", 1020, version="v2")])
+    assert gaps(tmp_path) == {"a": 2, "b": 5}
+    assert "--all-versions" in " ".join(routelab.table("summary", tmp_path).notes)
+
+    ask_for(tmp_path, "a", "v1")
+    ask_for(tmp_path, "a", "never ran")
+    assert gaps(tmp_path) == {"a": 1, "b": 5}
+    assert gaps(tmp_path, all_versions=True) == {"a #v1": 1, "a #v2": 2, "b": 5}
+    assert routelab.query("select count(*) from runs", tmp_path).fetchall() == [(3,)]
+
+
+def test_format_1_has_the_newer_columns_as_null_alone_or_mixed(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/formats/1", tmp_path / "1")
+    sql = "select count(*), count(waited_seconds), count(trace_from), count(timeout) from runs"
+    assert routelab.query(sql, folder).fetchall() == [(4, 0, 0, 0)]
+    store(folder, [row("a", "p", 1010, waited_seconds=0.5)])
+    assert routelab.query(sql, folder).fetchall() == [(5, 1, 0, 0)]
+    assert set(gaps(folder)) == {"a", "hgs", "savings"}
