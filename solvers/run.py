@@ -11,6 +11,11 @@ from routelab.solvers.instance import Routes
 #: The signature of the built-in `map`, for one iterable.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
+#: A long search improves millions of times. Past this many points, a trace keeps one for each
+#: growth of the time by this factor.
+_DENSE_POINTS = 500
+_SPARSE_GROWTH = 1.002
+
 
 class Improvement(NamedTuple):
     seconds: float
@@ -31,6 +36,10 @@ class Run:
     #: For work that fans out: `map`, or a parallel one that runs on `workers` cores.
     map: Map = map
     workers: int = 1
+    #: Seconds from any origin. In an experiment it stands still while the run waits for a core.
+    clock: Callable[[], float] = time.perf_counter
+    #: Given each improvement whose routes are reported, so that they can outlive a crash.
+    save: Callable[[Improvement, Routes], None] | None = None
 
     #: The solver counts these two itself.
     iterations: int = 0
@@ -41,13 +50,16 @@ class Run:
     #: Spent by processes that the solver started and did not wait for.
     other_cpu_seconds: float = 0.0
     stopped: bool = False
-    started: float = field(default_factory=time.perf_counter)
+    started: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.restart_clock()
 
     def restart_clock(self) -> None:
-        self.started = time.perf_counter()
+        self.started = self.clock()
 
     def elapsed(self) -> float:
-        return time.perf_counter() - self.started
+        return self.clock() - self.started
 
     def remaining(self) -> float:
         """Seconds left; infinite without a time limit."""
@@ -64,16 +76,17 @@ class Run:
         """The share of the nearer limit that is used up; 1 once the user has asked to stop."""
         by_time = self.elapsed() / self.time_limit if self.time_limit else 0.0
         by_count = self.iterations / self.iteration_limit if self.iteration_limit else 0.0
-        return max(by_time, by_count, self.stopped)
+        return max(by_time, by_count, 1.0 if self.stopped else 0.0)
 
     def finished(self) -> bool:
         return self.progress() >= 1
 
-    def report(self, cost: float) -> None:
-        """Note the cost of a feasible solution. Only improvements enter the trace."""
-        if not self.trace or cost < self.trace[-1].cost:
-            point = Improvement(self.elapsed(), self.iterations, float(cost), self.local_searches)
-            # A long search improves millions of times; a point for each 0.2% of time is plenty.
-            if len(self.trace) > 500 and point.seconds < 1.002 * self.trace[-2].seconds:
-                self.trace.pop()
-            self.trace.append(point)
+    def report(self, cost: float, seconds: float | None = None) -> None:
+        """Notes the cost of a feasible solution, found now or at `seconds`, if it is the best."""
+        if self.trace and cost >= self.trace[-1].cost:
+            return
+        if seconds is None:
+            seconds = self.elapsed()
+        if len(self.trace) > _DENSE_POINTS and seconds < _SPARSE_GROWTH * self.trace[-2].seconds:
+            self.trace.pop()
+        self.trace.append(Improvement(seconds, self.iterations, float(cost), self.local_searches))

@@ -8,7 +8,9 @@ from routelab.harness.instances.verify import verify
 from routelab.harness.registry.solver import Solver
 from routelab.harness.results.store import Row
 from routelab.harness.specs.budget import allowance
+from routelab.harness.system.core_clock import CoreClock
 from routelab.harness.system.machine import cpu_model, cpu_seconds
+from routelab.harness.system.pinning import one_core
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Improvement, Run
 
@@ -117,7 +119,11 @@ class RunTask(WarmUp):
         return self.timeout or (limit and _HUNG_FACTOR * limit + _HUNG_SECONDS)
 
     def perform(self, shared: Instance) -> list[Row]:
-        return self._rows(shared, self._run())
+        run = self._run()
+        with one_core():
+            run.clock = CoreClock()
+            with run.clock.watched():
+                return self._rows(shared, run)
 
     def across(self, shared: Shared, pool_map: PoolMap) -> list[Row]:
         """Runs here, with the pool for the work that fans out."""

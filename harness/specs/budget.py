@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from routelab.solvers.errors import InputError, require
 
 DEFAULT_TIME = "0.024n"
+_LEAST_GRACE = 0.001
 
 
 @dataclass(frozen=True)
@@ -45,5 +46,8 @@ class Budget:
 
 
 def allowance(time_limit: float | None) -> float | None:
-    """Until when a solution counts: a noisy machine must not turn a punctual run into a failure."""
-    return None if time_limit is None else 1.05 * time_limit + 0.1
+    """Until when a solution counts: the limit, and a moment to end a step and hand over."""
+    if time_limit is None:
+        return None
+    grace = min(0.05 * time_limit, 0.1 + 0.01 * time_limit)
+    return time_limit + max(grace, _LEAST_GRACE)
