@@ -10,9 +10,10 @@ from typing import Any
 import duckdb
 
 from routelab.harness.instances.catalogue import CATALOGUE
+from routelab.harness.results.best_known import apply_best_known
 from routelab.harness.results.schema import SCHEMAS
 from routelab.harness.results.store import FolderLock, sound_files
-from routelab.harness.system.files import StrPath, blame
+from routelab.harness.system.files import StrPath
 from routelab.solvers.errors import InputError, require
 
 Results = StrPath | Sequence[StrPath]
@@ -50,8 +51,9 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     database.execute("set enable_progress_bar = false")
     found = [_attach(database, table, folders) for table in SCHEMAS]
     require(any(found), f"{folders[0]}: this folder holds no results")
-    _load_best_known(database, folders)
+    _load_catalogue(database)
     database.execute((SQL / "views.sql").read_text())
+    apply_best_known(database, folders)
     return database
 
 
@@ -94,21 +96,13 @@ def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]
     return True
 
 
-def _load_best_known(database: duckdb.DuckDBPyConnection, folders: list[Path]) -> None:
-    database.read_csv(glob.escape(str(CATALOGUE)), header=True, all_varchar=True).create(
-        "catalogue"
+def _load_catalogue(database: duckdb.DuckDBPyConnection) -> None:
+    """One row for each fingerprint: M-n200-k16 and M-n200-k17 hold the same numbers."""
+    database.execute(
+        "create table catalogue as from read_csv(?, header = true, all_varchar = true) "
+        "qualify row_number() over (partition by fingerprint order by cost::double) = 1",
+        [glob.escape(str(CATALOGUE))],
     )
-    database.execute("create table given_costs (instance varchar, cost double check (cost >= 0))")
-    for file in (folder / "best_known.csv" for folder in folders):
-        if file.is_file():
-            with blame(file):
-                try:
-                    rows = database.read_csv(glob.escape(str(file)), header=True, all_varchar=True)
-                    rows.select("trim(instance), cost::double").insert_into("given_costs")
-                except duckdb.Error as error:
-                    raise InputError(
-                        f"it needs the columns instance and cost: {first_line(error)}"
-                    ) from None
 
 
 def query(sql: str, results: Results = "results") -> duckdb.DuckDBPyRelation:

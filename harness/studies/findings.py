@@ -21,7 +21,9 @@ def uses_x(scale: str) -> bool:
 def x_instances(splits: tuple[str, ...], most_customers: int) -> list[str]:
     """Names, the smallest first."""
     chosen = [
-        k for k in catalogue().values() if k.split in splits and k.customers <= most_customers
+        known
+        for known in catalogue().values()
+        if known.set == "X" and known.split in splits and known.customers <= most_customers
     ]
     return [known.instance for known in sorted(chosen, key=lambda known: known.customers)]
 

@@ -21,8 +21,8 @@ class Split(NamedTuple):
 def read_labels(results: Results, table: str, condition: str, *values: Any) -> Split:
     """Stored rows with their lists as arrays, split by instance.
 
-    The `validation` and `panel` instances of X are never trained on. Where none of those is
-    labelled, every fifth instance is held out instead.
+    The `validation` and `panel` instances of X and XL are never trained on. Where none of those
+    is labelled, every fifth instance is held out instead.
     """
     found = connect(results).sql(
         f"""

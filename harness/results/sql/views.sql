@@ -1,6 +1,7 @@
 -- The views that users query. Each all_* view is one stored table, with every row once.
 
--- A cost from best_known.csv in the results folder comes first. Otherwise it is the catalogue's, or
+-- best_known.py overwrites best_known with the user's own costs once this file has run, so only
+-- views may build on that column here. Otherwise the best-known cost is the catalogue's, or
 -- that of the verified .sol file beside the instance if that is better or the only one. Under a
 -- fleet limit (-k25 after the fingerprint), the catalogue's cost counts only if its solution fits.
 create temp table instances as
@@ -25,7 +26,6 @@ select
     coalesce(catalogue."set", 'other') as "set",
     catalogue.split,
     coalesce(
-        (select min(cost) from given_costs where given_costs.instance = seen.instance),
         case when reference_cost < catalogue.cost::double - 0.5 then reference_cost end,
         catalogue.cost::double,
         reference_cost
