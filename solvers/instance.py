@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from routelab.solvers.demands import as_meant
 from routelab.solvers.errors import InputError, require, unknown
 
 Routes = list[list[int]]
@@ -16,13 +17,17 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Nodes = NDArray[np.uint32]
 
-CONVENTIONS = ("round", "exact", "ceil", "matrix")
+_EUCLIDEAN = ("round", "exact", "ceil")
+CONVENTIONS = (*_EUCLIDEAN, "matrix")
 MAX_CUSTOMERS = 2_000_000
+MAX_MATRIX_NODES = 10_001
 MAX_VALUE = 1e12
 #: Above this many customers a distance matrix misses the cache so often that computing is as fast.
 MATRIX_LIMIT = 2000
 #: A load or duration may pass its limit by this share, so that 0.1 + 0.2 fits into 0.3.
 TOLERANCE = 1e-12
+#: A distance and its mirror may differ by this share.
+_ASYMMETRY = 1e-9
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -30,7 +35,8 @@ class Instance:
     """Node 0 is the depot and nodes 1..n are the customers. An instance has no name.
 
     Args:
-        demands: (n + 1,), 0 for the depot.
+        demands: (n + 1,), 0 for the depot. Rounding to float32 is undone where it can be told, so
+            that a route that was full still fits.
         capacity: the load that one vehicle carries.
         coordinates: (n + 1, 2). Beside a matrix they are only used for drawing and ordering.
         matrix: (n + 1, n + 1) symmetric distances, used as they are.
@@ -70,18 +76,22 @@ class Instance:
         size = len(loads)
         require(size - 1 <= MAX_CUSTOMERS, f"more than {MAX_CUSTOMERS:,} customers")
         require(coordinates is not None or matrix is not None, "give coordinates or a matrix")
-        require(vehicles is None or (vehicles >= 1 and vehicles % 1 == 0), _BAD_FLEET)
+        require(
+            vehicles is None or (vehicles >= 1 and vehicles % 1 == 0),
+            "the number of vehicles must be a whole number, at least 1",
+        )
+        loads, capacity = as_meant(loads, float(_numbers("the capacity", capacity, ())))
         if np.ndim(service_times) == 0:
             service_times = np.append(0.0, np.full(size - 1, service_times))
         points = None
         if coordinates is not None:
             points = _numbers("coordinates", coordinates, (size, 2), signed=True)
-        table = None if matrix is None else _symmetric(_numbers("distances", matrix, (size, size)))
+        table = None if matrix is None else checked_matrix(matrix, size)
         if duration_limit is not None:
             duration_limit = float(_numbers("the duration limit", duration_limit, ()))
         vars(self).update(
             demands=loads,
-            capacity=float(_numbers("the capacity", capacity, ())),
+            capacity=capacity,
             coordinates=points,
             matrix=table,
             distances="matrix" if table is not None else _convention(distances, points),
@@ -125,7 +135,8 @@ class Instance:
 
     def distance(self, origins: ArrayLike, destinations: ArrayLike) -> Floats:
         """Distances between nodes; the two arguments broadcast against each other."""
-        i, j = np.asarray(origins), np.asarray(destinations)
+        i = np.asarray(origins)
+        j = np.asarray(destinations)
         if self.matrix is not None:
             return self.matrix[i, j]
         assert self.coordinates is not None
@@ -157,8 +168,8 @@ class Instance:
         worst = int(self.demands.argmax())
         require(
             self.demands[worst] <= room,
-            f"customer {worst} has demand {self.demands[worst]:g}, "
-            f"above the capacity {self.capacity:g}",
+            f"customer {worst} has demand {self.demands[worst]:.12g}, "
+            f"above the capacity {self.capacity:.12g}",
         )
         if self.vehicles is not None:
             needed = math.ceil(math.fsum(self.demands) / room)
@@ -167,50 +178,87 @@ class Instance:
                 f"the demand needs at least {needed} vehicles, and the limit is {self.vehicles}",
             )
         if self.duration_limit is not None:
-            trips = 2 * self.distance(0, np.arange(len(self.demands))) + self.service_times
-            worst = int(trips.argmax())
-            require(
-                trips[worst] <= self.duration_limit * (1 + TOLERANCE),
-                f"the round trip to customer {worst} takes {trips[worst]:g}, "
-                f"above the duration limit {self.duration_limit:g}",
-            )
+            self._refuse_unreachable(self.duration_limit)
+
+    def _refuse_unreachable(self, limit: float) -> None:
+        room = limit * (1 + TOLERANCE)
+        trips = 2 * self.distance(0, np.arange(len(self.demands))) + self.service_times
+        # In a matrix, and with rounding, the way by other customers can be the shorter one.
+        has_shortcuts = self.distances in ("matrix", "round") and len(trips) <= MAX_MATRIX_NODES
+        if trips.max() > room and has_shortcuts:
+            trips = 2 * self._earliest_arrivals() + self.service_times
+        worst = int(trips.argmax())
+        require(
+            trips[worst] <= room,
+            f"the round trip to customer {worst} takes {trips[worst]:.12g}, "
+            f"above the duration limit {limit:.12g}",
+        )
+
+    def _earliest_arrivals(self) -> Floats:
+        """Dijkstra's algorithm from the depot, serving those on the way. It builds no matrix."""
+        nodes = np.arange(len(self.demands))
+        arrivals = self.distance(0, nodes)
+        waiting = nodes[1:]
+        while len(waiting):
+            nearest = waiting[arrivals[waiting].argmin()]
+            waiting = waiting[waiting != nearest]
+            departure = arrivals[nearest] + self.service_times[nearest]
+            onward = departure + self.distance(nearest, waiting)
+            arrivals[waiting] = np.minimum(arrivals[waiting], onward)
+        return arrivals
 
 
-_BAD_FLEET = "the number of vehicles must be a whole number, at least 1"
+def checked_matrix(distances: ArrayLike, size: int) -> Floats:
+    """A symmetric copy with a zero diagonal. A bad entry is refused by its row and column."""
+    matrix = _array("distances", distances, (size, size))
+    np.fill_diagonal(matrix, 0)  # files often hold a large number there, and no route uses it
+    _require_range("distances", matrix, 0)
+    differs = np.abs(matrix - matrix.T) > _ASYMMETRY * matrix
+    if differs.any():
+        i, j = np.argwhere(differs)[0]
+        raise InputError(
+            f"distances must be symmetric, but row {i + 1}, column {j + 1} holds "
+            f"{matrix[i, j]:.12g} and its mirror {matrix[j, i]:.12g}"
+        )
+    return np.maximum(matrix, matrix.T)
 
 
 def _numbers(
     name: str, values: ArrayLike, shape: tuple[int, ...] | None = None, signed: bool = False
 ) -> Floats:
-    try:
-        array = np.array(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be numeric: {error}") from None
-    array += 0.0  # turns -0.0 into 0.0, which would otherwise change the fingerprint
-    require(shape in (None, array.shape), f"{name} must have shape {shape}, not {array.shape}")
-    least = -MAX_VALUE if signed else 0
-    bad = ~((array >= least) & (array <= MAX_VALUE))
-    if bad.any():
-        raise InputError(f"{name} must be from {least:g} to {MAX_VALUE:g}, not {array[bad][0]:g}")
+    array = _array(name, values, shape)
+    _require_range(name, array, -MAX_VALUE if signed else 0)
     return array
 
 
-def _symmetric(matrix: Floats) -> Floats:
-    np.fill_diagonal(matrix, 0)  # files often hold a large number there, and no route uses it
-    differs = np.abs(matrix - matrix.T) > 1e-9 * matrix
-    if differs.any():
-        i, j = np.argwhere(differs)[0]
-        raise InputError(
-            f"distances must be symmetric, but row {i + 1}, column {j + 1} holds "
-            f"{matrix[i, j]:g} and its mirror {matrix[j, i]:g}"
-        )
-    return np.maximum(matrix, matrix.T)
+def _array(name: str, values: ArrayLike, shape: tuple[int, ...] | None) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64).copy(order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numeric: {error}") from None
+    if shape not in (None, array.shape):
+        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
+    array += 0.0  # turns -0.0 into 0.0, which would otherwise change the fingerprint
+    return array
+
+
+def _require_range(name: str, array: Floats, least: float) -> None:
+    good = (array >= least) & (array <= MAX_VALUE)
+    if good.all():
+        return
+    index = tuple(np.argwhere(~good)[0])
+    place = ""
+    if array.ndim == 1:
+        place = f" (customer {index[0]})" if index[0] else " (the depot)"
+    elif array.ndim == 2:
+        place = f" (row {index[0] + 1}, column {index[1] + 1})"
+    raise InputError(f"{name} must be from {least:g} to {MAX_VALUE:g}, not {array[index]:g}{place}")
 
 
 def _convention(asked: str | None, points: Floats | None) -> str:
     assert points is not None
     if asked is None:
         return "exact" if (points % 1).any() else "round"
-    if asked not in CONVENTIONS[:3]:
-        raise unknown("distance convention", asked, CONVENTIONS[:3])
+    if asked not in _EUCLIDEAN:
+        raise unknown("distance convention", asked, _EUCLIDEAN)
     return asked

@@ -1,8 +1,12 @@
 """The syntax of VRPLIB files: `KEY : value` lines, and sections of numbers."""
 
+import math
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +14,28 @@ from routelab.solvers.errors import InputError, require
 from routelab.solvers.instance import Floats
 
 KEYS = (
-    "NAME", "TYPE", "DIMENSION", "CAPACITY", "DISTANCE", "SERVICE_TIME", "VEHICLES",
-    "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE", "DISPLAY_DATA_TYPE",
-)  # fmt: skip
+    "NAME",
+    "TYPE",
+    "DIMENSION",
+    "CAPACITY",
+    "DISTANCE",
+    "SERVICE_TIME",
+    "VEHICLES",
+    "EDGE_WEIGHT_TYPE",
+    "EDGE_WEIGHT_FORMAT",
+    "NODE_COORD_TYPE",
+    "DISPLAY_DATA_TYPE",
+)
 SECTIONS = (
-    "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION", "DEMAND_SECTION", "DEPOT_SECTION",
-    "EDGE_WEIGHT_SECTION", "SERVICE_TIME_SECTION",
-)  # fmt: skip
+    "NODE_COORD_SECTION",
+    "DISPLAY_DATA_SECTION",
+    "DEMAND_SECTION",
+    "DEPOT_SECTION",
+    "EDGE_WEIGHT_SECTION",
+    "SERVICE_TIME_SECTION",
+)
+#: What other programs call a key.
+_SYNONYMS = {"VEHICLES_MAX_DISTANCE": "DISTANCE", "SALESMEN": "VEHICLES"}
 _REMARKS = ("COMMENT", "AUTHOR", "DATE", "SOURCE", "BEST_KNOWN")
 #: A line that starts with a word. "nan" and "inf" are numbers, if bad ones.
 _WORD_LINE = re.compile(
@@ -35,22 +54,25 @@ class Entry:
     def fault(self, cause: str, offset: int = 0) -> InputError:
         return InputError(f"line {self.line + offset}: {cause}")
 
-    def numbers(self) -> Floats:
-        try:
+    def numbers(self, place: Callable[[int], str] | None = None, finite: bool = True) -> Floats:
+        """All its numbers. `place` says, for a message, where the one at an index belongs."""
+        with suppress(ValueError):
             values = np.array(self.text.split(), dtype=np.float64)
-            if np.isfinite(values).all():
+            if not finite or np.isfinite(values).all():
                 return values
-        except ValueError:
-            pass
-        offset, word = next(
+        words = (
             (offset, word)
             for offset, line in enumerate(self.text.split("\n"))
             for word in line.split()
-            if not _is_finite(word)
         )
-        hint = " (separate numbers by spaces, and write decimals with a point)"
-        cause = f"{word[:40]!r} in {self.name} is not a finite number"
-        raise self.fault(cause + hint * bool(re.search("[,;]", word)), offset)
+        index, (offset, word) = next(
+            (index, found) for index, found in enumerate(words) if not _is_number(found[1], finite)
+        )
+        cause = f"{word[:40]!r} in {self.name}{place(index) if place else ''} "
+        cause += "is not a finite number"
+        if re.search("[,;]", word):
+            cause += " (separate numbers by spaces, and write decimals with a point)"
+        raise self.fault(cause, offset)
 
     def number(self) -> float:
         values = self.numbers()
@@ -61,8 +83,11 @@ class Entry:
     def node_table(self, dimension: int, columns: int) -> tuple[Floats, int]:
         """Rows of a node number and `columns` values, sorted by node; and the first node number."""
         widths = np.array([len(line.split()) for line in self.text.split("\n")])
-        values, offsets = self.numbers(), np.flatnonzero(widths)
-        for offset in offsets[widths[offsets] != columns + 1][:1]:
+        values = self.numbers()
+        offsets = np.flatnonzero(widths)
+        misshapen = offsets[widths[offsets] != columns + 1]
+        if len(misshapen):
+            offset = misshapen[0]
             cause = f"a row of {self.name} needs a node and {columns} value(s)"
             raise self.fault(f"{cause}, but this has {widths[offset]} number(s)", offset)
         if len(offsets) != dimension:
@@ -70,34 +95,33 @@ class Entry:
         table = values.reshape(dimension, columns + 1)
         order = np.argsort(table[:, 0], kind="stable")
         first = 0 if table[order[0], 0] == 0 else 1
-        for k in np.flatnonzero(table[order, 0] != first + np.arange(dimension))[:1]:
+        misnumbered = order[table[order, 0] != first + np.arange(dimension)]
+        if len(misnumbered):
+            row = misnumbered[0]
             cause = f"{self.name} needs each of the nodes {first} to {first + dimension - 1} once"
-            raise self.fault(f"{cause}; node {table[order[k], 0]:g} breaks that", offsets[order[k]])
+            raise self.fault(f"{cause}; node {table[row, 0]:g} breaks that", offsets[row])
         return table[order, 1:], first
 
 
 def parse_entries(text: str) -> dict[str, Entry]:
     """The keys and sections by upper-case name. Any that is not modelled is refused."""
-    text = re.sub(r"^[^\S\n]*#.*", "", text, flags=re.MULTILINE) if "#" in text else text
-    matches = list(_WORD_LINE.finditer(text))
     entries: dict[str, Entry] = {}
-    line, position, in_header = 1, 0, False
-    for k, match in enumerate(matches):
-        line, position = line + text.count("\n", position, match.start()), match.start()
-        name, value = match[1].upper(), match[2].strip().lstrip(":=").strip()
-        body = text[match.end() : matches[k + 1].start() if k + 1 < len(matches) else None]
+    blocks = _blocks(text)
+    for line, word, rest, body in blocks:
+        name = _SYNONYMS.get(word.upper(), word.upper())
         if name == "EOF":
-            rest = [other[1].upper() for other in matches[k + 1 :]]
-            require(not {*rest} & {*KEYS, *SECTIONS}, f"line {line}: the data goes on after EOF")
+            later = {block.word.upper() for block in blocks}
+            data = later & {*KEYS, *SECTIONS, *_SYNONYMS}
+            require(not data, f"line {line}: the data goes on after EOF")
             break
         if name in _REMARKS:
-            require(not in_header or not body.strip(), f"line {line}: numbers follow {name}")
+            require(not entries or not body.strip(), f"line {line}: numbers follow {name}")
             continue
         if name not in KEYS + SECTIONS:
-            if not entries and _is_title(match[1], match[2]):
+            if not entries and _is_title(word, rest):
                 continue
             raise _unsupported(name, line)
-        in_header = True
+        value = rest.strip().lstrip(":=").strip()
         entry = Entry(name, line, value + body if name in SECTIONS else value)
         if name in KEYS and body.strip():
             raise entry.fault(f"numbers follow {name} outside any section", 1)
@@ -106,10 +130,32 @@ def parse_entries(text: str) -> dict[str, Entry]:
     return entries
 
 
+class _Block(NamedTuple):
+    """A line that starts with a word, and the lines of numbers below it."""
+
+    line: int
+    word: str
+    rest: str
+    body: str
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    if "#" in text:
+        text = re.sub(r"^[^\S\n]*#.*", "", text, flags=re.MULTILINE)
+    matches = list(_WORD_LINE.finditer(text))
+    ends = [match.start() for match in matches[1:]] + [len(text)]
+    line = 1
+    position = 0
+    for match, end in zip(matches, ends, strict=False):
+        line += text.count("\n", position, match.start())
+        position = match.start()
+        yield _Block(line, match[1], match[2], text[match.end() : end])
+
+
 def _is_title(word: str, rest: str) -> bool:
     """Whether a line above the first key is prose, and not a key that we do not know."""
     value = rest.strip()
-    setting = value[:1] in (":", "=") and (word.isupper() or _is_finite(value[1:]))
+    setting = value[:1] in (":", "=") and (word.isupper() or _is_number(value[1:]))
     return not setting and not word.upper().endswith("_SECTION")
 
 
@@ -122,8 +168,8 @@ def _unsupported(name: str, line: int) -> InputError:
     )
 
 
-def _is_finite(word: str) -> bool:
+def _is_number(word: str, finite: bool = True) -> bool:
     try:
-        return bool(np.isfinite(float(word)))
+        return math.isfinite(float(word)) or not finite
     except ValueError:
         return False

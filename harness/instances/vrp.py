@@ -8,9 +8,14 @@ import numpy as np
 from routelab.harness.instances.sections import Entry, parse_entries
 from routelab.harness.system.files import StrPath, read_text, write_atomically
 from routelab.solvers.errors import require
-from routelab.solvers.instance import MAX_CUSTOMERS, Floats, Instance
+from routelab.solvers.instance import (
+    MAX_CUSTOMERS,
+    MAX_MATRIX_NODES,
+    Floats,
+    Instance,
+    checked_matrix,
+)
 
-MAX_MATRIX_NODES = 10_001
 #: The convention that each distance type fixes. EUC_2D leaves it open.
 _WEIGHT_TYPES = {"EUC_2D": None, "CEIL_2D": "ceil", "EXACT_2D": "exact", "EXPLICIT": None}
 #: Each layout's triangle, read by rows. A triangle by columns is its mirror by rows.
@@ -44,7 +49,7 @@ class VrpFile:
 def read_vrp(path: StrPath) -> VrpFile:
     entries = parse_entries(read_text(path))
     require(entries, "this is not a VRPLIB instance: it has no DIMENSION, CAPACITY or sections")
-    _choice(entries, "TYPE", ("CVRP", "DCVRP", "VRP"))
+    _choice(entries, "TYPE", ("CVRP", "DCVRP", "VRP", "ACVRP"))
     _choice(entries, "NODE_COORD_TYPE", ("TWOD_COORDS", "NO_COORDS"))
     weights = _choice(entries, "EDGE_WEIGHT_TYPE", tuple(_WEIGHT_TYPES))
     explicit = weights == "EXPLICIT" or (weights is None and "EDGE_WEIGHT_SECTION" in entries)
@@ -76,9 +81,10 @@ def read_vrp(path: StrPath) -> VrpFile:
             fields["coordinates"] = by_node(drawing, 2)
     else:
         fields["coordinates"] = by_node(_needed(entries, "NODE_COORD_SECTION"), 2)
-    for key, field in (("SERVICE_TIME", "service_times"), ("VEHICLES", "vehicles")):
-        if key in entries:
-            fields[field] = entries[key].number()
+    if "SERVICE_TIME" in entries:
+        fields["service_times"] = entries["SERVICE_TIME"].number()
+    if "VEHICLES" in entries:
+        fields["vehicles"] = entries["VEHICLES"].number()
     if "DISTANCE" in entries:
         fields["duration_limit"] = entries["DISTANCE"].number() or None  # files write 0 for "none"
     if section := entries.get("SERVICE_TIME_SECTION"):
@@ -129,14 +135,25 @@ def _matrix(entries: dict[str, Entry], size: int) -> Floats:
     if layout in _TRIANGLES:
         triangle, diagonal = _TRIANGLES[layout]
         given = triangle(given, diagonal)
-    values = section.numbers()
+
+    def place(index: int) -> str:
+        cells = np.flatnonzero(given)
+        if index >= len(cells):
+            return ""
+        row, column = divmod(cells[index], size)
+        if str(layout).endswith("_COL"):
+            row, column = column, row
+        return f" (row {row + 1}, column {column + 1})"
+
+    values = section.numbers(place, finite=False)  # the diagonal may hold anything
     if len(values) != given.sum():
         raise section.fault(
             f"{layout} with DIMENSION {size} needs {given.sum()} distances, not {len(values)}"
         )
     matrix = np.zeros((size, size))
     matrix[given] = values
-    return np.where(given, matrix, matrix.T)
+    # Checked here, while rows and columns are still in the file's order.
+    return checked_matrix(np.where(given, matrix, matrix.T), size)
 
 
 def write_instance(path: StrPath, instance: Instance, name: str = "instance") -> None:

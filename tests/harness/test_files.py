@@ -29,7 +29,8 @@ def read(tmp_path, content):
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
 def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
-    path, distances = INPUTS / case["file"], case["flags"].split()[-1] if case["flags"] else None
+    """With the default solver, whichever the row names."""
+    path = INPUTS / case["file"]
     if word := case["error_mentions"]:
         with pytest.raises(InputError, match=f"(?i){path.name}: .*{word}"):
             routelab.solve(path)
@@ -37,13 +38,16 @@ def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
             (line,) = cli(*command, code=2, cwd=tmp_path).stderr.splitlines()
             assert word in line.replace(path.name, "").lower()
     else:
+        distances = case["flags"].partition("--distances ")[2] or None
         result = routelab.solve(routelab.read_instance(path, distances), iterations=200)
         assert result.cost == pytest.approx(float(case["optimal_cost"]), abs=1e-6)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "case", [c for c in EXPECTED if c["optimal_cost"]], ids=lambda case: case["file"]
+    "case",
+    [c for c in EXPECTED if c["optimal_cost"] and "--solver" not in c["flags"]],
+    ids=lambda case: case["file"],
 )
 def test_the_commands_give_each_optimum_with_default_settings(case, tmp_path):
     path, flags, optimum = INPUTS / case["file"], case["flags"].split(), float(case["optimal_cost"])
@@ -106,6 +110,19 @@ def test_files_as_people_save_them_read_the_same(content, tmp_path):
 def test_mistakes_are_named_with_their_line(old, new, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read(tmp_path, PLAIN.replace(old, new))
+
+
+@pytest.mark.parametrize("entry", ["-5", "nan", "inf", "n/a", "1e13", "7"])
+@pytest.mark.parametrize("depot", [1, 7])
+def test_a_bad_distance_is_named_by_its_row_and_column_in_the_file(entry, depot, tmp_path):
+    text = (INPUTS / "acvrp-symmetric.vrp").read_text().replace(" 39 70 82 ", f" 39 {entry} 82 ")
+    with pytest.raises(InputError, match="row 3, column 5"):
+        read(tmp_path, text.replace("DEPOT_SECTION\n1", f"DEPOT_SECTION\n{depot}"))
+
+
+def test_the_keys_of_other_programs_set_their_limits():
+    assert routelab.read_instance(INPUTS / "salesmen-key.vrp").vehicles == 3
+    assert routelab.read_instance(INPUTS / "max-distance-key.vrp").duration_limit == 140
 
 
 @pytest.mark.parametrize("order", ["ROW", "COL"])

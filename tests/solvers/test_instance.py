@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import shortest_path
 
 from routelab.solvers import InputError, Instance
 from routelab.solvers.generate import DEMANDS, POSITIONS, Recipe, generate
@@ -39,12 +40,85 @@ def test_only_integer_coordinates_round_by_default():
         ({"capacity": 1, "vehicles": 1}, "vehicles"),
         ({"duration_limit": 8}, "duration"),
         ({"matrix": [[0, 1, 2], [1, 0, 3], [2, 4, 0]]}, "symmetric"),
+        ({"matrix": [[0, 1, 2], [1, 0, -3], [2, -3, 0]]}, r"-3 \(row 2, column 3\)"),
+        ({"demands": [0, 1, np.nan]}, r"nan \(customer 2\)"),
         ({"distances": "rounded"}, "did you mean 'round'"),
     ],
 )
 def test_bad_data_is_refused_at_the_border(change, word):
     with pytest.raises(InputError, match=word):
         Instance(**{"demands": [0, 1, 1], "capacity": 2, "coordinates": LINE} | change)
+
+
+def with_demands(demands, capacity):
+    return Instance([0, *demands], capacity, coordinates=np.zeros((len(demands) + 1, 2)))
+
+
+def printed(form):
+    return lambda d, q: [float(form(value)) for value in np.float32(d / q)]
+
+
+DIVISIONS = {
+    "double": lambda d, q: d / q,
+    "single": lambda d, q: np.float32(d) / np.float32(q),
+    "reciprocal": lambda d, q: np.float32(d) * np.float32(1 / q),
+    "shortest": printed(str),
+    "eight decimals": printed("{:.8f}".format),
+    "six decimals": printed("{:f}".format),
+    "six digits": printed("{:g}".format),
+}
+
+
+@pytest.mark.parametrize("division", DIVISIONS)
+def test_demands_over_the_capacity_are_recovered_exactly(division):
+    rng = np.random.default_rng(0)
+    large = [] if "six" in division or division in ("shortest", "eight decimals") else [20_011]
+    for capacity in [15, 30, 50, 206, 997, *large]:
+        for most in (9, capacity):
+            demands = rng.integers(1, most + 1, 20)
+            instance = with_demands(DIVISIONS[division](demands, capacity), 1)
+            assert instance.demands[1:].tolist() == (demands / capacity).tolist()
+            assert instance.capacity == 1
+
+
+def test_decimals_in_single_precision_are_recovered():
+    instance = with_demands(np.float32([0.1, 2.3, 7]), np.float32(9.4))
+    assert instance.demands.tolist() == [0, 0.1, 2.3, 7]
+    assert instance.capacity == 9.4
+
+
+@pytest.mark.parametrize("capacity", [10**power for power in range(2, 12)])
+def test_an_overload_of_one_unit_stays_an_overload(capacity):
+    for tenths in range(1, 10):
+        part = capacity * tenths // 10
+        demands = np.array([part + 1, capacity - part])
+        forms = [(demands, capacity), (demands / 10, capacity / 10)]
+        if part + 1 != 80_000_001:  # 0.80000001 and 0.2 are also how float32 prints 4/5 and 1/5
+            forms.append((demands / capacity, 1))
+        if capacity <= 10**6:  # beyond, float32 has lost the unit
+            forms.append((np.float32(demands / capacity), 1))
+        for form in forms:
+            with pytest.raises(InputError, match="at least 2 vehicles"):
+                Instance([0, *form[0]], form[1], coordinates=LINE, vehicles=1)
+
+
+@pytest.mark.parametrize("capacity", [1, 3.3])
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_demands_that_nothing_simpler_explains_stay_as_they_are(kind, capacity):
+    demands = np.random.default_rng(0).random(30).astype(kind)
+    assert with_demands(demands, capacity).demands[1:].tolist() == demands.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_duration_limit_is_refused_only_if_no_detour_meets_it(seed):
+    plain = random_instance(seed, 5, "matrix")
+    service_times = np.append(0, np.random.default_rng(seed).integers(0, 5, 5))
+    arrivals = shortest_path(plain.matrix + service_times[:, None])[0]
+    least = (2 * arrivals + service_times).max()
+    data = {"matrix": plain.matrix, "service_times": service_times}
+    assert Instance(plain.demands, 99, duration_limit=least, **data).duration_limit == least
+    with pytest.raises(InputError, match=f"takes {least:g},"):
+        Instance(plain.demands, 99, duration_limit=least - 1, **data)
 
 
 @pytest.mark.parametrize("seed", range(7))
