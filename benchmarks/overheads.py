@@ -17,7 +17,8 @@ import pyarrow as pa
 
 import routelab
 from routelab import Cluster, Experiment
-from routelab.harness.execution.pools import PoolMap, keep_open, open_pool
+from routelab.harness.execution.fan_out import PoolMap
+from routelab.harness.execution.pools import keep_open, open_pool
 from routelab.harness.results.schema import SCHEMAS
 from routelab.harness.results.store import open_writer
 

@@ -29,12 +29,19 @@ from routelab.harness.cli import options
 @options.cluster
 @options.results
 @options.retry_failed
+@click.option(
+    "--redo",
+    multiple=True,
+    metavar="SOLVER",
+    help="Run it anew, after a change that routelab cannot see. Repeatable.",
+)
 @click.option("--dry-run", is_flag=True, help="Count the runs and estimate their cost.")
 def run(
     experiment: str | None,
     results: str,
     cluster: Any,
     retry_failed: bool,
+    redo: tuple[str, ...],
     dry_run: bool,
     **flags: Any,
 ) -> None:
@@ -47,7 +54,9 @@ def run(
         if experiment
         else routelab.Experiment(**given)
     )
-    tally = routelab.run(planned, results, cluster, retry_failed=retry_failed, dry_run=dry_run)
+    tally = routelab.run(
+        planned, results, cluster, retry_failed=retry_failed, redo=redo, dry_run=dry_run
+    )
     if dry_run:
         click.echo(
             f"{tally.total} runs, {tally.computed} still to do: about {duration(tally.work)} "

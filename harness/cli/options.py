@@ -96,6 +96,16 @@ def conclude(tally: "Tally", noun: str, results: str) -> None:
     """Sums up on stderr, and exits with 1 if anything failed, now or in an earlier call."""
     from routelab.harness.system.console import say
 
+    for line in tally.earlier_failures:
+        say(f"Stored earlier: {line}")
     say(f"{tally.total} {noun} in {results}: {tally.computed} new, {tally.failed} failed.")
     if tally.failed:
+        listing = "`routelab table failures` lists them, and " if noun == "runs" else ""
+        say(f"Failures stay until their solver changes; {listing}--retry-failed tries them again.")
+    if tally.disturbed:
+        say(
+            f"{tally.disturbed} did not get a core of their own, and stay out of comparisons. The "
+            "same command redoes them; close other programs first, or lower --workers."
+        )
+    if tally.failed or tally.disturbed:
         raise SystemExit(1)

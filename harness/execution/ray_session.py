@@ -2,23 +2,19 @@
 
 import logging
 import os
-import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from unittest.mock import patch
+from contextlib import ExitStack, contextmanager
 
-import psutil
-
-from routelab.harness.execution.sandbox import REAL_HOME
+from routelab.harness.execution.private_home import private_home
+from routelab.harness.execution.ray_internals import agents, loopback_only
 from routelab.harness.system.console import say
 from routelab.harness.system.processes import killed_with_us
 from routelab.solvers.errors import InputError
-from routelab.solvers.sources import cache_folder
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL": "minor",  # or 3.11.2 cannot join 3.11.9
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or each worker builds an environment under `uv run`
     # Without these, tasks on a node whose link is cut are never retried.
     "RAY_grpc_client_keepalive_time_ms": "10000",
@@ -28,7 +24,6 @@ _LOCAL = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only
     "RAY_worker_niceness": "0",  # or any other program starves timed runs
 }
-_AGENT = re.compile(r"ray::\w+Agent|ray/dashboard/agent.py|ray/_private/runtime_env/agent/")
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -43,7 +38,7 @@ def ray_session(workers: int, address: str | None) -> Iterator[None]:
         yield
         return
     with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, _ALWAYS))
+        stack.enter_context(_environment(_ALWAYS))
         if address:
             _join(address)
         else:
@@ -66,24 +61,20 @@ def _start_local(workers: int, stack: ExitStack) -> None:
     os.environ.update(_LOCAL)
     import ray
 
-    # The loopback variable is read on import, which the caller may have done already.
-    stack.enter_context(patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False))
-    # Ray asks cloud metadata addresses where it runs, unless its home holds this file.
-    home = cache_folder() / "ray-home"
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not (bootstrap := home / "ray_bootstrap_config.yaml").exists():
-        bootstrap.write_text("{}\n")
-    os.environ[REAL_HOME], os.environ["HOME"] = str(Path.home()), str(home)
-    try:
+    stack.enter_context(loopback_only())
+    with private_home():
         ray.init(address="local", num_cpus=workers, num_gpus=0, include_dashboard=False, **_QUIET)
+    stack.enter_context(killed_with_us(agents()))
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Afterwards all is as before, whatever was set in between, by Ray too."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
     finally:
-        os.environ["HOME"] = os.environ.pop(REAL_HOME)
-    stack.enter_context(killed_with_us(_agents()))
-
-
-def _agents() -> Iterator[int]:
-    """Those of our Ray. Left alone, they spend a minute trying to report a killed driver."""
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            if process.ppid() != os.getpid() and _AGENT.search(" ".join(process.cmdline())):
-                yield process.pid
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -6,13 +6,27 @@ import platform
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from routelab.harness.system.workspace import Workspace
+from routelab.solvers.instance import Routes
+from routelab.solvers.run import Improvement
+
+_ROLL_CALL_SECONDS = 0.1
 
 
 class Task:
     """Work that can be pickled and done on any node. Both steps get the same shared value."""
+
+    def workspace(self) -> Workspace | None:
+        """That of the user's code which it runs, if it runs any."""
+        return None
+
+    def fans_out(self) -> bool:
+        """Whether it hands work to all the workers, rather than take one core itself."""
+        return False
 
     def prepare(self, shared: Any) -> float | None:
         """Imports and compiles. Returns the seconds after which `perform` counts as hung."""
@@ -20,6 +34,10 @@ class Task:
 
     def perform(self, shared: Any) -> Any:
         raise NotImplementedError
+
+    def salvage(self, outcome: "Outcome") -> Any:
+        """In the driver, the value of a task that failed after it had saved a solution."""
+        return None
 
 
 @dataclass
@@ -42,7 +60,7 @@ class RollCall(Task):
         self.task.prepare(shared)
 
     def perform(self, shared: Any) -> tuple[str, int]:
-        time.sleep(0.1)  # holds this worker, so that the other calls go to other workers
+        time.sleep(_ROLL_CALL_SECONDS)  # holds this worker, so that the other calls go elsewhere
         return platform.node(), os.getpid()
 
 
@@ -50,16 +68,22 @@ class Shared:
     """A value that many tasks need. It is pickled once, and travels once to each worker in turn."""
 
     def __init__(self, value: Any) -> None:
-        self.value, self.key = value, uuid.uuid4().hex
+        self.value = value
+        self.key = uuid.uuid4().hex
 
     @cached_property
     def blob(self) -> bytes:
         return pickle.dumps(self.value)
 
 
+#: Statuses that are never stored. The task's node is unfit for any task, or has other code than
+#: the driver; its process was ended from outside; or its node lacks one of the user's files.
+UNFIT, OUTDATED, KILLED, INCOMPLETE = "unfit", "outdated", "killed", "incomplete"
+
+
 @dataclass
 class Outcome:
-    """`status` is `ok`, `timeout` or `error`; or `fatal` for a node that is unfit for any task."""
+    """`status` is `ok`, `timeout`, `error`, `disturbed`, or one of the four above."""
 
     status: str
     value: Any = None
@@ -70,6 +94,16 @@ class Outcome:
     cpu_seconds: float = 0.0
     #: The end of what the task printed.
     output: str | None = None
+    #: If it was stopped by force, the limit that it met: seconds, or gigabytes.
+    timeout: float | None = None
+    memory_limit: float | None = None
+    #: If it failed, the improvements that it had saved, and the routes of the last.
+    trace: list[Improvement] = field(default_factory=list)
+    routes: Routes = field(default_factory=list)
+    #: The state of each file that the user's code read, by name.
+    inputs: dict[str, str] = field(default_factory=dict)
+    #: False if only what Python itself opened could be seen.
+    saw_all_inputs: bool = True
 
 
 class UnfitNodeError(RuntimeError):

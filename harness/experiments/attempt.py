@@ -1,74 +1,28 @@
-"""One run: the clock around a solver, and the verdict on what it returns."""
+"""The tasks of an experiment. Workers import this, so it imports nothing that is slow to load."""
 
+import random
+import sys
 from dataclasses import dataclass
+from typing import Any
 
-from routelab.harness.execution.pools import PoolMap
-from routelab.harness.execution.tasks import Shared, Task, UnfitNodeError
-from routelab.harness.instances.verify import verify
+from routelab.harness.execution.messages import SUPERVISOR
+from routelab.harness.execution.tasks import Outcome, Task, UnfitNodeError
+from routelab.harness.experiments.judging import cost_in_time, one_core_run, timed_run
 from routelab.harness.registry.solver import Solver
-from routelab.harness.results.store import Row
-from routelab.harness.specs.budget import allowance
-from routelab.harness.system.core_clock import CoreClock
-from routelab.harness.system.machine import cpu_model, cpu_seconds
-from routelab.harness.system.pinning import one_core
-from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.run import Improvement, Run
+from routelab.harness.system.machine import cpu_model
+from routelab.harness.system.workspace import Workspace
+from routelab.solvers.errors import InputError
+from routelab.solvers.instance import Instance
+from routelab.solvers.run import Run
 
 _HUNG_FACTOR, _HUNG_SECONDS = 1.25, 10.0
+#: The specs and versions that this process has found to be the driver's.
+_CHECKED: set[tuple[str, str]] = set()
 
 
-@dataclass(frozen=True)
-class Result:
-    """A verified run. `status` is `ok`, `infeasible`, `invalid` or `timeout`."""
-
-    status: str
-    feasible: bool
-    cost: float | None
-    routes: Routes
-    distances: str
-    seconds: float
-    cpu_seconds: float
-    iterations: int
-    local_searches: int
-    #: The cost over time, ending at `cost`.
-    trace: list[Improvement]
-    #: The best cost that was reached within the time limit.
-    cost_in_time: float | None
-    error: str | None
-
-
-def timed_run(solver: Solver, instance: Instance, run: Run) -> Result:
-    """Runs a warm solver, and checks its answer."""
-    own_copy, cpu_before = instance.copy(), cpu_seconds()
-    run.restart_clock()
-    answer = solver.solve(own_copy, run)
-    seconds, cpu = run.elapsed(), cpu_seconds() - cpu_before + run.other_cpu_seconds
-    verdict = verify(instance, answer)
-    status, error, trace, in_time = verdict.status, "; ".join(verdict.faults) or None, [], None
-    if verdict.feasible and verdict.cost is not None:
-        trace = _credible_trace(run, verdict.cost, seconds)
-        deadline = allowance(run.time_limit)
-        in_time = min(
-            (p.cost for p in trace if deadline is None or p.seconds <= deadline), default=None
-        )
-        if in_time != verdict.cost:
-            status, error = (
-                "timeout",
-                f"its solution came after {trace[-1].seconds:.3g} s of {run.time_limit:.3g}",
-            )
-    return Result(
-        status, verdict.feasible, verdict.cost, verdict.routes, instance.distances, seconds, cpu,
-        run.iterations, run.local_searches, trace, in_time, error,
-    )  # fmt: skip
-
-
-def _credible_trace(run: Run, cost: float, seconds: float) -> list[Improvement]:
-    """The reported trace, ending at the verified cost. Claims of anything cheaper are dropped."""
-    noise = 1e-9 * cost
-    trace = [point for point in run.trace if point.cost > cost + noise]
-    reached = [point for point in run.trace if abs(point.cost - cost) <= noise]
-    last = reached[0] if reached else Improvement(seconds, run.iterations, cost, run.local_searches)
-    return [*trace, last._replace(cost=cost)]
+def hung_after(time_limit: float | None) -> float | None:
+    """The default timeout."""
+    return None if time_limit is None else _HUNG_FACTOR * time_limit + _HUNG_SECONDS
 
 
 @dataclass(frozen=True)
@@ -87,15 +41,39 @@ class PassMark:
 
 
 @dataclass
+class Inspect(Task):
+    """Loads a user's code, away from the driver. Returns why it cannot be called, or None."""
+
+    solver: Solver
+
+    def workspace(self) -> Workspace | None:
+        return self.solver.workspace()
+
+    def perform(self, shared: None) -> str | None:
+        try:
+            with self.solver.loaded():
+                self.solver.check_call(Run())
+        except InputError as error:
+            return str(error)
+        return None
+
+
+@dataclass
 class WarmUp(Task):
     solver: Solver
+    #: What `solver.version()` gave in the driver.
     version: str
 
+    def workspace(self) -> Workspace | None:
+        return self.solver.workspace()
+
     def prepare(self, shared: Instance) -> float | None:
-        if (version := self.solver.version()) != self.version:
-            raise UnfitNodeError(
-                f"its {self.solver.spec} is {version}, and the driver's is {self.version}"
-            )
+        if (self.solver.spec, self.version) not in _CHECKED:
+            if self.solver.version() != self.version:
+                raise UnfitNodeError(
+                    f"its {self.solver.spec} is not the one that the command began with"
+                )
+            _CHECKED.add((self.solver.spec, self.version))
         self.solver.warm_up(shared)
         return None
 
@@ -108,38 +86,55 @@ class RunTask(WarmUp):
     #: Seconds after which the run is stopped by force, if not derived from its time limit.
     timeout: float | None
     passmark: PassMark | None
+    #: For a run that fans out: over how many.
+    workers: int | None = None
 
-    def _run(self) -> Run:
-        factor = self.passmark.factor() if self.passmark else 1.0
-        return Run(self.seed, self.time_limit and self.time_limit * factor, self.iteration_limit)
+    def fans_out(self) -> bool:
+        return self.workers is not None
 
     def prepare(self, shared: Instance) -> float | None:
         super().prepare(shared)
-        limit = self._run().time_limit
-        return self.timeout or (limit and _HUNG_FACTOR * limit + _HUNG_SECONDS)
+        if self.timeout or not self.time_limit:
+            return self.timeout
+        return hung_after(self.time_limit * max(self._factor(), 1.0))
 
-    def perform(self, shared: Instance) -> list[Row]:
-        run = self._run()
-        with one_core():
-            run.clock = CoreClock()
-            with run.clock.watched():
-                return self._rows(shared, run)
+    def perform(self, shared: Instance) -> list[dict[str, Any]]:
+        time_limit = self.time_limit and self.time_limit * self._factor()
+        run = Run(self.seed, time_limit, self.iteration_limit, save=SUPERVISOR.save)
+        if self.workspace():
+            _seed_global_generators(self.seed)
+        if self.workers is None:
+            result = one_core_run(self.solver, shared, run)
+        else:
+            run.map, run.workers = SUPERVISOR.map, self.workers
+            result = timed_run(self.solver, shared, run)
+        return [vars(result) | {"time_limit": time_limit, "trace_from": run.trace_from}]
 
-    def across(self, shared: Shared, pool_map: PoolMap) -> list[Row]:
-        """Runs here, with the pool for the work that fans out."""
-        self.prepare(shared.value)
-        run = self._run()
-        spread(run, self, shared, pool_map)
-        rows = self._rows(shared.value, run)
-        rows[0]["cpu_seconds"] += pool_map.cpu_seconds
-        return rows
+    def salvage(self, outcome: Outcome) -> list[dict[str, Any]] | None:
+        if not outcome.trace:
+            return None
+        time_limit = self.time_limit
+        if time_limit and self.passmark:
+            time_limit *= self.passmark.reference / self.passmark.scores[str(outcome.cpu)]
+        return [
+            {
+                "routes": outcome.routes,
+                "cost": outcome.trace[-1].cost,
+                "cost_in_time": cost_in_time(outcome.trace, time_limit),
+                "trace": outcome.trace,
+                "iterations": outcome.trace[-1].iteration,
+                "time_limit": time_limit,
+            }
+        ]
 
-    def _rows(self, instance: Instance, run: Run) -> list[Row]:
-        result = timed_run(self.solver, instance, run)
-        return [vars(result) | {"time_limit": run.time_limit, "trace_from": run.trace_from}]
+    def _factor(self) -> float:
+        return self.passmark.factor() if self.passmark else 1.0
 
 
-def spread(run: Run, warm_up: WarmUp, shared: Shared, pool_map: PoolMap) -> None:
-    """Gives a run the pool, with every worker warm."""
-    pool_map.on_every_worker(shared, WarmUp(warm_up.solver, warm_up.version))
-    run.map, run.workers = pool_map, pool_map.workers
+def _seed_global_generators(seed: int) -> None:
+    """Forks start alike, so code that relies on these would give one answer for every seed."""
+    random.seed(seed)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)

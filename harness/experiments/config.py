@@ -2,17 +2,19 @@
 
 import glob
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from routelab.harness.instances.sources import is_path
+from routelab.harness.specs.budget import MAX_SEED
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
 
 _OneOrMore = BeforeValidator(lambda v: list(v) if isinstance(v, list | tuple | range) else [v])
-_Seed = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
+_Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
 _Count = Annotated[int, Field(ge=1, strict=True)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
@@ -55,10 +57,9 @@ class SolverEntry(_Strict):
 
     @model_validator(mode="after")
     def _one_form(self) -> "SolverEntry":
-        if [bool(self.spec), bool(self.name), bool(self.command)] not in (
-            [True, False, False],
-            [False, True, True],
-        ):
+        is_spec = self.spec and not self.name and not self.command
+        is_program = self.name and self.command and not self.spec
+        if not is_spec and not is_program:
             raise ValueError("give either spec, or name and command")
         return self
 
@@ -72,9 +73,12 @@ _Entry = Annotated[SolverEntry, BeforeValidator(lambda v: {"spec": v} if isinsta
 
 
 def _seed_list(seeds: Any) -> Any:
-    if type(seeds) is int and not 1 <= seeds <= MAX_RUNS:
-        raise ValueError(f"give a count from 1 to {MAX_RUNS:,}, or a list of seeds")
-    return list(range(1, seeds + 1)) if type(seeds) is int else seeds
+    is_count = type(seeds) is int and 1 <= seeds <= MAX_RUNS
+    if (not is_count and not isinstance(seeds, Iterable)) or isinstance(seeds, str):
+        raise ValueError(
+            f"give a count from 1 to {MAX_RUNS:,} or a list of seeds, without quotes, not {seeds!r}"
+        )
+    return list(range(1, seeds + 1)) if is_count else seeds
 
 
 class Experiment(_Strict):
@@ -84,9 +88,8 @@ class Experiment(_Strict):
     [1, 2]
     """
 
-    def __init__(
-        self, **settings: Any
-    ) -> None:  # for type checkers: one value may stand for a list
+    def __init__(self, **settings: Any) -> None:
+        """Here for type checkers, which would not let one value stand for a list."""
         super().__init__(**settings)
 
     instances: Annotated[list[_Text], _OneOrMore] = []

@@ -9,15 +9,19 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from routelab.harness.execution.pools import Cluster, PoolMap, open_pool
+from routelab.harness.execution.cluster import Cluster
+from routelab.harness.execution.fan_out import PoolMap
+from routelab.harness.execution.pools import open_pool
 from routelab.harness.execution.tasks import Shared
-from routelab.harness.experiments.attempt import Result, WarmUp, spread, timed_run
+from routelab.harness.experiments.attempt import WarmUp
+from routelab.harness.experiments.judging import Result, timed_run
 from routelab.harness.instances.checking import as_instance, as_routes
 from routelab.harness.instances.verify import verify
 from routelab.harness.registry.listing import DEFAULT_SOLVER
 from routelab.harness.registry.resolve import resolve
-from routelab.harness.registry.solver import COMPILING
-from routelab.harness.specs.budget import Budget
+from routelab.harness.registry.solver import COMPILING, Solver
+from routelab.harness.specs.budget import MAX_SEED, Budget
+from routelab.harness.specs.settings import parse_spec
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame
 from routelab.solvers.errors import require
@@ -51,34 +55,49 @@ def solve(
     >>> solve(square, "savings").cost
     20.0
     """
-    problem, chosen, cluster = as_instance(instance), resolve(solver), Cluster(workers)
-    require(0 <= seed < 2**31, f"the seed must be from 0 to {2**31 - 1}")
+    problem = as_instance(instance)
+    chosen = resolve(solver)
+    cluster = Cluster(workers)
+    require(0 <= seed <= MAX_SEED, f"the seed must be from 0 to {MAX_SEED}")
     budget = Budget.parse(time, iterations).or_default(chosen.stops_by_itself())
     run = Run(seed, budget.time_limit(problem.customers), budget.iterations)
     if initial is not None:
-        with blame(initial if isinstance(initial, str) else "the initial solution"):
-            verdict = verify(problem, as_routes(initial))
-            require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
-        run.initial = verdict.routes
+        run.initial = _checked_start(problem, initial)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))
         with blame(f"{chosen.spec} cannot run this"):
             chosen.admit(problem, run)
+            stack.enter_context(chosen.loaded())
+            chosen.check_call(run)
         if not chosen.is_compiled(problem):
             say(COMPILING)
         chosen.warm_up(problem)
         pool_map = None
         if workers > 1 and chosen.uses_workers():
             pool_map = PoolMap(stack.enter_context(open_pool(cluster)))
-            spread(run, WarmUp(chosen, chosen.version()), Shared(problem), pool_map)
+            warm_workers(chosen, Shared(problem), pool_map)
+            run.map, run.workers = pool_map, pool_map.workers
         elif workers > 1:
             say(f"{chosen.spec} uses one core; `auto` can use more.")
         stack.enter_context(threadpool_limits(1))
         stack.enter_context(_stop_on_interrupt(run))
         result = timed_run(chosen, problem, run)
-    return replace(
-        result, cpu_seconds=result.cpu_seconds + (pool_map.cpu_seconds if pool_map else 0)
-    )
+    if pool_map is None:
+        return result
+    return replace(result, cpu_seconds=result.cpu_seconds + pool_map.cpu_seconds)
+
+
+def warm_workers(solver: Solver, instance: Shared, pool_map: PoolMap) -> None:
+    """For a run that fans out. Only our own code runs on the workers, never a user's part."""
+    plain = resolve(parse_spec(solver.spec)[0])
+    pool_map.on_every_worker(instance, WarmUp(plain, plain.version()))
+
+
+def _checked_start(instance: Instance, initial: Routes | StrPath) -> Routes:
+    with blame(initial if isinstance(initial, str) else "the initial solution"):
+        verdict = verify(instance, as_routes(initial))
+        require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
+    return verdict.routes
 
 
 @contextmanager

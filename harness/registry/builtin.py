@@ -4,6 +4,7 @@ import fcntl
 import importlib
 import importlib.metadata
 import pkgutil
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from routelab.harness.registry.solver import Solver
 from routelab.harness.specs.settings import build, format_spec, params_class
 from routelab.harness.system.hashing import digest
 from routelab.harness.system.machine import cpu_model, software
+from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
@@ -34,6 +36,16 @@ class Builtin(Solver):
 
     def version(self) -> str:
         return digest(source_hash(self._module), *(p.version() for p in self.parts.values()))[:10]
+
+    def workspace(self) -> Workspace | None:
+        return next(filter(None, (part.workspace() for part in self.parts.values())), None)
+
+    def loaded(self) -> AbstractContextManager[None]:
+        functions = [part.function for part in self.parts.values() if part.function]
+        return functions[0].loaded() if functions else nullcontext()
+
+    def may_watch_the_wall_clock(self) -> bool:
+        return False
 
     def admit(self, instance: Instance, run: Run) -> None:
         require(run.initial is None or self.listing.warm_starts, "it takes no initial solution")

@@ -9,6 +9,7 @@ from typing import Any
 from routelab.harness.registry.user_code import UserFunction, find_function
 from routelab.harness.system.files import blame, read_bytes
 from routelab.harness.system.hashing import digest
+from routelab.harness.system.workspace import Workspace
 from routelab.learning.model import Model, shipped_model
 from routelab.solvers.errors import require, unknown
 from routelab.solvers.sources import source_hash
@@ -52,9 +53,15 @@ class Part:
         code = self.target and source_hash(self.target.partition(":")[0])
         return digest(self.target, code, self.model and self.model.checksum)
 
+    def workspace(self) -> Workspace | None:
+        return self.function.workspace if self.function else None
+
     def load(self) -> Any:
+        if self.function:
+            self.function.warm_up()
+            return self.function.function()
         if self.target is None:
-            return self.function
+            return None
         found = pkgutil.resolve_name(self.target)
         return found(self.model) if self.model else found
 

@@ -1,8 +1,10 @@
 """What the harness needs of a solver, whoever wrote it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from routelab.harness.system.workspace import Workspace
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 
@@ -17,8 +19,23 @@ class Solver:
     spec: str
 
     def version(self) -> str:
-        """A hash of the code and the weights, as found on this node."""
+        """A hash of the code and the weights on this node, as far as known without running it."""
         raise NotImplementedError
+
+    def workspace(self) -> Workspace | None:
+        """If it runs a user's code, where. Its runs are then isolated, and their inputs noted."""
+        return None
+
+    def loaded(self) -> AbstractContextManager[None]:
+        """Has the user's code imported for a while, in a process that is not there for it alone."""
+        return nullcontext()
+
+    def check_call(self, run: Run) -> None:
+        """Raises an input error if the user's code, which is loaded, cannot be called like this."""
+
+    def may_watch_the_wall_clock(self) -> bool:
+        """False if it only stops by the run's clock, and so gets its full limit on a busy core."""
+        return True
 
     def admit(self, instance: Instance, run: Run) -> None:
         """Raises an input error if the solver cannot honour this instance or these limits."""

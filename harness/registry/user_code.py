@@ -1,168 +1,167 @@
-"""A function in a user's own file or package, in a form that travels to any node."""
+"""A function in a user's own file or package. It is imported as plain `python` would."""
 
-import ast
-import hashlib
 import importlib.metadata
-import importlib.util
-import modulefinder
+import inspect
+import os
 import pkgutil
+import platform
+import symtable
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from routelab.harness.system.files import blame, read_bytes, write_atomically
+import numpy as np
+
+from routelab.harness.system.files import blame, read_bytes
+from routelab.harness.system.hashing import content_hash, digest, signature
+from routelab.harness.system.workspace import Workspace, on_this_node
 from routelab.solvers.errors import InputError, require, unknown
-from routelab.solvers.sources import cache_folder
+
+#: These are loaded before the user's code is, so they are not seen among its inputs.
+_ALREADY_LOADED = platform.python_version_tuple()[:2], np.__version__
 
 
+class _Loaded(NamedTuple):
+    function: Any
+    signature: inspect.Signature
+
+
+#: By the origin of a workspace, and for functions by that and their name.
+_MODULES: dict[str, ModuleType] = {}
+_FUNCTIONS: dict[tuple[str, str], _Loaded] = {}
+_WARM: set[str] = set()
+
+
+@dataclass(frozen=True)
 class UserFunction:
-    def version(self) -> str:
-        raise NotImplementedError
+    workspace: Workspace
+    name: str
 
-    def module(self) -> ModuleType:
+    def version(self) -> str:
+        """Of what can be known without running it. The files that it reads are added later."""
         raise NotImplementedError
 
     def function(self) -> Any:
+        return self._load().function
+
+    def signature(self) -> inspect.Signature:
+        return self._load().signature
+
+    def warm_up(self) -> None:
+        self._load()
+        if self.workspace.origin not in _WARM:
+            getattr(_MODULES[self.workspace.origin], "warm_up", lambda: None)()
+            _WARM.add(self.workspace.origin)
+
+    @contextmanager
+    def loaded(self) -> Iterator[None]:
+        """For a process that has other work too: afterwards, no trace of the import is left."""
+        search_path = list(sys.path)
+        modules = set(sys.modules)
+        try:
+            self._load_or_refuse()
+            yield
+        finally:
+            sys.path[:] = search_path
+            self._forget(sys.modules.keys() - modules)
+
+    def _import(self) -> ModuleType:
         raise NotImplementedError
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function()(*args, **kwargs)
+    def _is_own(self, module: ModuleType) -> bool:
+        """Whether it is one of the user's modules, which may be edited before the next call."""
+        return False
+
+    def _load(self) -> _Loaded:
+        origin = self.workspace.origin
+        if origin not in _MODULES:
+            _MODULES[origin] = self._import()
+        if (origin, self.name) not in _FUNCTIONS:
+            function = pkgutil.resolve_name(f"{_MODULES[origin].__name__}:{self.name}")
+            _FUNCTIONS[origin, self.name] = _Loaded(function, inspect.signature(function))
+        return _FUNCTIONS[origin, self.name]
+
+    def _load_or_refuse(self) -> None:
+        try:
+            self._load()
+        except (Exception, SystemExit) as error:
+            raise InputError(f"it cannot be loaded: {type(error).__name__}: {error}") from error
+
+    def _forget(self, new_modules: set[str]) -> None:
+        for name in [name for name in new_modules if self._is_own(sys.modules[name])]:
+            del sys.modules[name]
+        _MODULES.pop(self.workspace.origin, None)
+        _FUNCTIONS.pop((self.workspace.origin, self.name), None)
+        _WARM.discard(self.workspace.origin)
 
 
 @dataclass(frozen=True)
 class _InFile(UserFunction):
-    """Holds the file, first, and the modules beside it that it imports."""
-
-    sources: tuple[tuple[str, bytes], ...]
-    name: str
-
-    @cached_property
-    def _hash(self) -> str:
-        return hashlib.sha256(repr(self.sources).encode()).hexdigest()[:10]
-
     def version(self) -> str:
-        return self._hash
+        return digest(content_hash(on_this_node(self.workspace.origin)), _ALREADY_LOADED)[:10]
 
-    def module(self) -> ModuleType:
-        return _unpacked(self.sources, self._hash).main
+    def _import(self) -> ModuleType:
+        file = Path(on_this_node(self.workspace.origin))
+        sys.path.insert(0, str(file.parent))
+        # Its own name lets its neighbours import it, unless that is taken or is no name.
+        is_free = file.stem.isidentifier() and file.stem not in sys.modules
+        module = ModuleType(file.stem if is_free else f"plugin_{digest(file)}")
+        module.__file__ = str(file)
+        sys.modules[module.__name__] = module
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        return module
 
-    def function(self) -> Any:
-        return getattr(self.module(), self.name)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with _unpacked(self.sources, self._hash).importable():
-            return super().__call__(*args, **kwargs)
+    def _is_own(self, module: ModuleType) -> bool:
+        namespace = getattr(module, "__dict__", {})
+        top = str(namespace.get("__name__")).partition(".")[0]
+        place = namespace.get("__file__") or next(iter(namespace.get("__path__", [])), "")
+        beside = os.path.join(self.workspace.home, top)
+        return place == self.workspace.origin or str(place).startswith(beside)
 
 
 @dataclass(frozen=True)
 class _Installed(UserFunction):
     """An entry point. Its package must be installed on every node."""
 
-    target: str
-    distribution: str
+    #: Of its distribution.
+    release: str
 
     def version(self) -> str:
-        return _installed_version(self.distribution, self.target.partition(":")[0])
+        return f"{self.release}+{digest(self.workspace.origin, self.name, _ALREADY_LOADED)[:6]}"
 
-    def module(self) -> ModuleType:
-        return importlib.import_module(self.target.partition(":")[0])
-
-    def function(self) -> Any:
-        return pkgutil.resolve_name(self.target)
+    def _import(self) -> ModuleType:
+        return importlib.import_module(self.workspace.origin)
 
 
 def find_function(word: str, group: str, base: Path) -> UserFunction | None:
     """What `file.py:function` or the name of an entry point in `group` stands for."""
     file, _, name = (word, "", "") if word.endswith(".py") else word.rpartition(":")
+    here = os.getcwd()
     if file.endswith(".py"):
+        path = (base / Path(file).expanduser()).resolve()
         with blame(file):
             require(name, "name the function too, as in my_solver.py:solve")
-            return _bundle(base / Path(file).expanduser(), name)
+            _check_defines(path, name)
+        workspace = Workspace(
+            str(path), str(path.parent), here, is_python=True, origin_signature=signature(path)
+        )
+        return _InFile(workspace, name)
     for point in importlib.metadata.entry_points(group=group, name=word):
-        return _Installed(point.value, point.dist.name if point.dist else "")
+        workspace = Workspace(point.module, here, here, is_python=True)
+        return _Installed(workspace, point.attr, point.dist.version if point.dist else "")
     return None
 
 
-def _bundle(path: Path, name: str) -> _InFile:
+def _check_defines(path: Path, name: str) -> None:
     source = read_bytes(path)
-    finder = modulefinder.ModuleFinder([str(path.parent)], excludes=["routelab"])
     try:
-        finder.run_script(str(path))
+        table = symtable.symtable(source, path.name, "exec")  # type: ignore[arg-type]
     except SyntaxError as error:
-        raise InputError(
-            f"line {error.lineno} of {Path(error.filename or '').name}: {error.msg}"
-        ) from None
-    main: Any = finder.modules["__main__"]
-    if name not in main.globalnames and not main.starimports:
-        raise unknown(
-            "function",
-            name,
-            [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)],
-        )
-    files = {
-        Path(found)
-        for module in finder.modules.values()
-        if (found := getattr(module, "__file__", None))
-    }
-    beside = [
-        (str(file.relative_to(path.parent)), file.read_bytes()) for file in sorted(files - {path})
-    ]
-    return _InFile(((path.name, source), *beside), name)
-
-
-class _Unpacked:
-    """A bundle on this node's disk, where tracebacks and Numba's cache can find it."""
-
-    def __init__(self, sources: tuple[tuple[str, bytes], ...], version: str) -> None:
-        self._folder = cache_folder() / "plugins" / version
-        for name, source in sources:
-            if not (file := self._folder / name).exists():
-                file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(file, source)
-        parts = [Path(name).with_suffix("").parts for name, _ in sources[1:]]
-        self._names = [".".join(part).removesuffix(".__init__") for part in parts]
-        self._modules: dict[str, ModuleType] = {}
-        # Under a name of its own, since users do call their file solvers.py.
-        spec = importlib.util.spec_from_file_location(
-            f"routelab_plugin_{version}", self._folder / sources[0][0]
-        )
-        assert spec and spec.loader
-        self.main = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        with self.importable():
-            spec.loader.exec_module(self.main)
-
-    @contextmanager
-    def importable(self) -> Iterator[None]:
-        """Two bundles may each have a `utils.py`, so each sees its own in here."""
-        hidden = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
-        sys.modules.update(self._modules)
-        sys.path.insert(0, str(self._folder))
-        try:
-            yield
-        finally:
-            sys.path.remove(str(self._folder))
-            self._modules = {n: sys.modules.pop(n) for n in self._names if n in sys.modules}
-            sys.modules.update(hidden)
-
-
-_unpacked = cache(_Unpacked)
-
-
-@cache
-def _installed_version(distribution: str, module: str) -> str:
-    """With a hash of the package's sources, which change under an editable install."""
-    if not (spec := importlib.util.find_spec(module.partition(".")[0])):
-        return "missing"
-    folders = spec.submodule_search_locations
-    files = (
-        [file for folder in folders for file in Path(folder).rglob("*.py")]
-        if folders
-        else [Path(str(spec.origin))]
-    )
-    sources = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files)))
-    return f"{importlib.metadata.version(distribution)}+{sources.hexdigest()[:6]}"
+        raise InputError(f"line {error.lineno}: {error.msg}") from None
+    if name not in table.get_identifiers() and b"import *" not in source:
+        functions = [symbol.get_name() for symbol in table.get_symbols() if symbol.is_namespace()]
+        raise unknown("function", name, functions)

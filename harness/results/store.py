@@ -12,12 +12,14 @@ import re
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from routelab.harness.results.schema import FORMAT_KEY, FORMAT_VERSION, SCHEMAS
@@ -32,6 +34,17 @@ _FAN_IN = 16
 _TIERS = (0, 128_000, 2_000_000)  # bytes; files of one tier are merged, larger ones are left alone
 _MERGED_KEY = b"routelab_merged"
 _CHECKED_BYTES = 256_000_000  # in a larger table, only `repair` reads every byte
+_ABOUT_A_FAILURE = (
+    "task_id",
+    "finished",
+    "status",
+    "error",
+    "solver",
+    "instance",
+    "time_limit",
+    "timeout",
+    "memory_limit",
+)
 
 
 class DamagedFileError(InputError):
@@ -55,7 +68,7 @@ class FolderLock:
             os.close(self._descriptor)
             self._descriptor = None
 
-    __del__ = release
+    close = __del__ = release
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -101,20 +114,43 @@ def repair(results: str | os.PathLike[str] = "results") -> list[Path]:
     return damaged
 
 
+class Stock(NamedTuple):
+    """The tasks of a table, by `task_id`."""
+
+    succeeded: set[str]
+    #: The last attempt of each that has ever failed, with the columns that say how.
+    unsuccessful: dict[str, Row]
+
+
 class Writer:
     """Adds rows to one table. Only `open_writer` makes one that may write."""
 
     def __init__(self, results: Path, table: str) -> None:
-        self._results, self._folder, self._schema = results, results / table, SCHEMAS[table]
+        self._results = results
+        self._folder = results / table
+        self._schema = SCHEMAS[table]
 
-    def statuses(self) -> dict[str, bool]:
-        """For each stored task, whether it has succeeded."""
-        found: dict[str, bool] = {}
+    def stock(self) -> Stock:
+        stock = Stock(set(), {})
         for file in sound_files(self._folder):
-            columns = pq.ParquetFile(file).read(["task_id", "status"])
-            for task_id, status in zip(*columns.to_pydict().values(), strict=True):
-                found[task_id] = status == "ok" or found.get(task_id, False)
-        return found
+            parquet = pq.ParquetFile(file)
+            statuses = parquet.read(["task_id", "status"])
+            is_ok = pc.equal(statuses["status"], "ok")
+            stock.succeeded.update(statuses["task_id"].filter(is_ok).to_pylist())
+            if not pc.all(is_ok).as_py():
+                columns = [name for name in _ABOUT_A_FAILURE if name in parquet.schema_arrow.names]
+                for row in parquet.read(columns).filter(pc.invert(is_ok)).to_pylist():
+                    other = stock.unsuccessful.get(row["task_id"], row)
+                    stock.unsuccessful[row["task_id"]] = max(row, other, key=itemgetter("finished"))
+        return stock
+
+    def rows(self) -> list[Row]:
+        """All of them, for a small table."""
+        if not self._folder.is_dir():
+            return []
+        with closing(FolderLock(self._results)):
+            files = sound_files(self._folder)
+            return [row for file in files for row in pq.ParquetFile(file).read().to_pylist()]
 
     def append(self, rows: list[Row]) -> None:
         self._write(pa.Table.from_pylist(rows, self._schema))
@@ -129,26 +165,23 @@ class Writer:
 
     def compact(self, everything: bool = False) -> None:
         """Merges small files: once there are enough of a size, or with `everything` at any rate."""
+        enough = 2 if everything else _FAN_IN
         for low, high in pairwise(_TIERS):
-            while len(parts := self._sized(low, high)[: 4 * _FAN_IN]) >= (
-                2 if everything else _FAN_IN
-            ):
+            while len(parts := self._sized(low, high)[: 4 * _FAN_IN]) >= enough:
                 with self._alone() as alone:
                     if not alone:
                         return
-                    for part in parts:
-                        _check(part, thorough=True)
-                    merged = pa.concat_tables(
-                        [pq.ParquetFile(part).read() for part in parts], promote_options="default"
-                    )
-                    names = json.dumps([part.name for part in parts])
-                    self._write(
-                        merged.replace_schema_metadata(
-                            {**self._schema.metadata, _MERGED_KEY: names}
-                        )
-                    )
-                    for part in parts:
-                        part.unlink()
+                    self._merge(parts)
+
+    def _merge(self, parts: list[Path]) -> None:
+        for part in parts:
+            _check(part, thorough=True)
+        tables = [pq.ParquetFile(part).read() for part in parts]
+        merged = pa.concat_tables(tables, promote_options="default")
+        names = json.dumps([part.name for part in parts])
+        self._write(merged.replace_schema_metadata({**self._schema.metadata, _MERGED_KEY: names}))
+        for part in parts:
+            part.unlink()
 
     def tidy(self) -> None:
         """Removes what a killed writer left: unfinished files, and parts that were merged."""

@@ -1,4 +1,4 @@
-"""Time and iteration limits as users write them."""
+"""Time limits, iteration limits and seeds, as users write them."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from routelab.solvers.errors import InputError, require
 
 DEFAULT_TIME = "0.024n"
+MAX_SEED = 2**31 - 1
 _LEAST_GRACE = 0.001
 
 

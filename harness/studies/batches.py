@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from routelab.harness.execution.driver import Batch, Job, Tally, execute
-from routelab.harness.execution.pools import Cluster
-from routelab.harness.execution.tasks import Shared, Task
-from routelab.harness.experiments.plan import case_columns
+from routelab.harness.execution.batch import Batch, Job
+from routelab.harness.execution.cluster import Cluster
+from routelab.harness.execution.driver import Tally, execute
+from routelab.harness.execution.tasks import Outcome, Shared, Task
+from routelab.harness.experiments.places import case_columns
+from routelab.harness.experiments.versions import Version, Versions
 from routelab.harness.instances.loading import Case
 from routelab.harness.instances.sources import load_cases
 from routelab.harness.results.store import Row, open_writer
@@ -35,6 +39,9 @@ class Group:
     #: Estimated seconds for each row.
     work: float
 
+    def task_id(self, version: str, value: Any) -> str:
+        return digest(self.case.id, self.columns | {"version": version}, value)
+
 
 @dataclass
 class Groups(Batch):
@@ -45,22 +52,43 @@ class Groups(Batch):
     key: str
     values: list[Any]
 
-    def _rows(self, group: Group) -> list[Row]:
-        known = case_columns(group.case) | group.columns
-        return [
-            known | {self.key: value, "task_id": digest(group.case.id, group.columns, value)}
-            for value in self.values
-        ]
+    def run(self, results: StrPath, cluster: Cluster | None, retry_failed: bool) -> Tally:
+        cluster = cluster or Cluster()
+        self._versions = Versions(Path(results), cluster)
+        self._versioned = [(group, self._version_of(group)) for group in self.groups]
+        with open_writer(Path(results), self.table) as writer:
+            return execute(self, writer, cluster, retry_failed)
+
+    def load(self) -> None:
+        self._versions.load()
+
+    def save(self) -> None:
+        self._versions.save()
 
     def ids(self) -> Iterator[str]:
-        return (row["task_id"] for group in self.groups for row in self._rows(group))
+        for (group, version), value in product(self._versioned, self.values):
+            yield group.task_id(version.planned_name, value)
 
     def jobs(self, missing: set[str]) -> Iterator[Job]:
-        for group in sorted(self.groups, key=lambda group: -group.work):
-            if rows := [row for row in self._rows(group) if row["task_id"] in missing]:
-                task = group.task([row[self.key] for row in rows])
-                yield Job(rows, Shared(group.case.instance), task, group.work * len(rows))
+        for group, version in sorted(self._versioned, key=lambda pair: -pair[0].work):
+            name = version.planned_name
+            values = [value for value in self.values if group.task_id(name, value) in missing]
+            if values:
+                known = case_columns(group.case) | group.columns
+                yield Job(
+                    [known | {self.key: value} for value in values],
+                    Shared(group.case.instance),
+                    group.task(values),
+                    group.work * len(values),
+                    partial(self._identify, group, version),
+                )
 
-    def run(self, results: StrPath, cluster: Cluster | None, retry_failed: bool) -> Tally:
-        with open_writer(Path(results), self.table) as writer:
-            return execute(self, writer, cluster or Cluster(), retry_failed)
+    def _version_of(self, group: Group) -> Version:
+        maker = group.columns.get("model") or f"{self.table} {group.columns.get('settings', '')}"
+        workspace = group.task(self.values).workspace()
+        return self._versions.of(maker.strip(), group.columns["version"], workspace)
+
+    def _identify(self, group: Group, version: Version, row: Row, outcome: Outcome) -> Row:
+        name = version.take_in(outcome)
+        task_id = group.task_id(name, row[self.key])
+        return {"version": name, "task_id": task_id, "run_id": task_id}

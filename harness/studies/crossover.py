@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from routelab.harness.execution.pools import Cluster, keep_open
+from routelab.harness.execution.cluster import Cluster
+from routelab.harness.execution.pools import keep_open
 from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.results.findings import save_findings

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.driver import Tally
-from routelab.harness.execution.pools import Cluster
 from routelab.harness.execution.tasks import Task
 from routelab.harness.registry.parts import Part, resolve_part
 from routelab.harness.registry.resolve import resolve
@@ -14,6 +14,7 @@ from routelab.harness.results.store import Row
 from routelab.harness.studies.batches import Group, Groups, Sources, cases_of
 from routelab.harness.system.files import StrPath
 from routelab.harness.system.hashing import digest
+from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance
 from routelab.solvers.sources import source_hash
@@ -77,6 +78,9 @@ class _LabelCuts(Task):
     cuts: int | None
     seed: int
     iterations: list[int]
+
+    def workspace(self) -> Workspace | None:
+        return self.criterion.workspace()
 
     def prepare(self, shared: Instance) -> None:
         for solver in ("hgs-exhaustive", "hgs-gnn:chooser=rule"):

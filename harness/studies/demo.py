@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from routelab.harness.execution.pools import Cluster
+from routelab.harness.execution.cluster import Cluster
 from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.reporting.page import report

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.driver import Tally
-from routelab.harness.execution.pools import Cluster
 from routelab.harness.execution.tasks import Task
-from routelab.harness.experiments.attempt import timed_run
+from routelab.harness.experiments.judging import timed_run
 from routelab.harness.registry.resolve import resolve
 from routelab.harness.results.store import Row
 from routelab.harness.studies.batches import Group, Groups, Sources, cases_of

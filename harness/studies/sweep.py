@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.driver import Tally
-from routelab.harness.execution.pools import Cluster
 from routelab.harness.experiments.attempt import WarmUp
 from routelab.harness.instances.verify import verify
 from routelab.harness.registry.builtin import Builtin

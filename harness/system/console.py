@@ -5,9 +5,6 @@ import sys
 import time
 from types import TracebackType
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
 _SECONDS_BETWEEN_LINES = 5.0
 
 
@@ -31,7 +28,12 @@ class Meter:
     """
 
     def __init__(self, noun: str, count: int, work: float) -> None:
-        self._noun, self._count, self._work = noun, count, work
+        from rich.console import Console  # workers import this module too, and have no use for it
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        self._noun = noun
+        self._count = count
+        self._work = work
         self._began = self._last_line = time.monotonic()
         console = Console(stderr=True)
         columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")

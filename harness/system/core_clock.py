@@ -29,6 +29,7 @@ class CoreClock:
         self._lock = threading.RLock()
         self._watcher: int | None = None
         self._known: dict[procfs.Thread, procfs.Times] = {}
+        self._own_cpu = 0.0
         self._read_threads()
         self._window_began = self._latest = time.perf_counter()
         self._off_core = self._window_began - time.process_time()
@@ -81,10 +82,15 @@ class CoreClock:
     def _read_threads(self) -> procfs.Times:
         """The sum of what the threads have added since the last reading."""
         on_core = waiting = 0.0
+        us = os.getpid()
+        if self._root == us:  # this figure also covers threads that ended unseen
+            on_core = time.process_time() - self._own_cpu
+            self._own_cpu += on_core
         for thread in procfs.threads(self._root):
             if thread.id != self._watcher and (now := procfs.times(thread)):
                 before = self._known.get(thread, _NEW_THREAD)
-                on_core += now.on_core - before.on_core
+                if thread.process != us:
+                    on_core += now.on_core - before.on_core
                 waiting += now.waiting - before.waiting
                 self._known[thread] = now
         return procfs.Times(on_core, waiting)

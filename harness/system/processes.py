@@ -3,32 +3,53 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
 
+from routelab.harness.system import procfs
+from routelab.harness.system.libc import libc
+
+_OWN_GROUP = 0  # as an argument of `kill`
+_SET_CHILD_SUBREAPER = 36
+#: What a user, a scheduler or the kernel sends to end a process. A crash is none of these.
+_OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_SHELL_SIGNAL_OFFSET = 128
+
+
+class KilledError(RuntimeError):
+    """A process of the solver was ended from outside, which says nothing about the solver."""
+
+
+def _guard(targets: Iterable[int]) -> subprocess.Popen[bytes]:
+    """A shell, in a new process group, that kills `targets` if its input closes without a line.
+
+    The kernel closes it when this process dies, even of `kill -9`.
+    """
+    script = "trap '' TERM; read _ || kill -s KILL \"$@\""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", script, "guard", *map(str, targets)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    )
+
 
 class ProcessTree:
     """A process with all that it starts.
 
-    They form a process group, with a guard in it that waits on a pipe from us and then kills the
-    group. So even `kill -9` of this process leaves nothing behind, and Ctrl-C reaches us alone.
+    They form a process group with a guard, so nothing is left behind, and Ctrl-C reaches us alone.
     """
 
     def __init__(self, command: list[str], **options: Any) -> None:
-        self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", "trap '' TERM; read _; kill -s KILL 0"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            process_group=0,
-        )
+        self._guard = _guard([_OWN_GROUP])
+        options.setdefault("stdin", subprocess.DEVNULL)
         try:
-            self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, process_group=self._guard.pid, **options
-            )
+            self.process = subprocess.Popen(command, process_group=self._guard.pid, **options)
         except BaseException:
             self._guard.communicate()
             raise
@@ -42,12 +63,19 @@ class ProcessTree:
         self._members = {member for member in self._members if member.is_running()}
         return list(self._members)
 
-    def memory(self) -> int:
-        """Resident bytes."""
+    def exceeds(self, memory: float) -> bool:
+        """Whether they hold more bytes than that. Shared pages, slow to tell, count once."""
+        if self._total(lambda member: member.memory_info().rss) <= memory:
+            return False
+        if sys.platform != "linux":
+            return True
+        return self._total(lambda member: member.memory_full_info().pss) > memory
+
+    def _total(self, measure: Callable[[psutil.Process], int]) -> int:
         total = 0
         for member in self.members():
             with suppress(psutil.Error):
-                total += member.memory_info().rss
+                total += measure(member)
         return total
 
     def terminate(self) -> None:
@@ -73,17 +101,34 @@ class ProcessTree:
 @contextmanager
 def killed_with_us(pids: Iterable[int]) -> Iterator[None]:
     """If this process dies inside the block, even of `kill -9`, a guard kills those too."""
-    guard = subprocess.Popen(
-        ["/bin/sh", "-c", 'read _ || kill -s KILL "$@"', "guard", *map(str, pids)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        process_group=0,
-    )
+    guard = _guard(pids)
     try:
         yield
     finally:
         guard.communicate(b"\n")
+
+
+def adopt_orphans() -> None:
+    """Makes descendants that lose their parent children of this process, where Linux allows it."""
+    if sys.platform == "linux":
+        libc().prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_descendants() -> None:
+    """Kills and collects all that are left, until there are none."""
+    us = os.getpid()
+    with suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)  # the quickest way to learn that there are none
+        while left := {thread.process for thread in procfs.threads(us)} - {us}:
+            for process in left:
+                with suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            os.wait()
+
+
+def was_killed(code: int) -> bool:
+    """Whether an exit code, be it a shell's for its child, shows a signal from outside."""
+    return -code in _OUTSIDE_SIGNALS or code - _SHELL_SIGNAL_OFFSET in _OUTSIDE_SIGNALS
 
 
 def describe_exit(code: int) -> str:

@@ -32,9 +32,9 @@ def threads(root: int) -> Iterator[Thread]:
     pending = [root]
     while pending:
         process = pending.pop()
-        for name in _entries(f"/proc/{process}/task"):
-            pending += map(int, _words(f"/proc/{process}/task/{name}/children"))
-            yield Thread(process, int(name))
+        for entry in _entries(f"/proc/{process}/task"):
+            pending += map(int, _words(f"/proc/{process}/task/{entry}/children"))
+            yield Thread(process, int(entry))
 
 
 def times(thread: Thread) -> Times | None:
@@ -43,6 +43,10 @@ def times(thread: Thread) -> Times | None:
     if not words:
         return None
     return Times(int(words[0]) * _NANOSECOND, int(words[1]) * _NANOSECOND)
+
+
+def name(thread: Thread) -> str:
+    return b" ".join(_words(f"/proc/{thread.process}/task/{thread.id}/comm")).decode("latin-1")
 
 
 def _entries(folder: str) -> list[str]:

@@ -1,7 +1,7 @@
 from .harness.instances.checking import check as check
 from .harness.execution.driver import Tally as Tally
-from .harness.execution.pools import Cluster as Cluster
-from .harness.experiments.attempt import Result as Result
+from .harness.execution.cluster import Cluster as Cluster
+from .harness.experiments.judging import Result as Result
 from .harness.experiments.config import Experiment as Experiment
 from .harness.experiments.config import read_experiment as read_experiment
 from .harness.experiments.running import run as run

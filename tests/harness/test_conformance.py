@@ -8,7 +8,7 @@ from numba.core import event
 
 import routelab
 from routelab import InputError
-from routelab.harness.experiments.attempt import timed_run
+from routelab.harness.experiments.judging import timed_run
 from routelab.harness.peers.listing import PEERS
 from routelab.harness.registry.listing import LISTINGS
 from routelab.harness.registry.resolve import resolve

@@ -8,6 +8,7 @@ import pytest
 import routelab
 from routelab import Cluster, Experiment, InputError
 from routelab.harness.execution.tasks import UnfitNodeError
+from routelab.harness.registry.resolve import resolve
 from routelab.harness.specs.budget import Budget
 from routelab.harness.specs.settings import parse_spec
 from routelab.harness.system.machine import cpu_model
@@ -87,6 +88,7 @@ def test_a_toml_file_expands_grids_and_limits_from_its_own_folder(tmp_path):
     [
         ("seed = 3", "did you mean 'seeds'"),
         ("seeds = 0", "seeds"),
+        ('seeds = "2"', "without quotes"),
         ("seeds = 9999999999", "seeds"),
         ("time = '5 min'", "neither seconds"),
         ("time = -1", "time"),
@@ -117,6 +119,7 @@ def test_a_bad_experiment_is_refused_before_anything_runs(text, message, tmp_pat
 
 
 def test_specs_and_times_parse():
+    assert resolve("hgs:patience=none").params.patience is None
     assert parse_spec("my.py:f:l=1,5,20,scorer=s.py:g") == (
         "my.py:f",
         {"l": "1,5,20", "scorer": "s.py:g"},

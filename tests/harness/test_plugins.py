@@ -1,32 +1,13 @@
+import json
 import sys
-import textwrap
 
 import psutil
 import pytest
 
 import routelab
-from routelab import Cluster, Experiment, InputError
-from tests.support import INPUTS, wait_for
-
-PLAIN = str(INPUTS / "plain.vrp")
-ALONE = "[[c] for c in range(1, instance.customers + 1)]"
-
-
-def run(folder, solvers, memory=None, retry_failed=False, **settings):
-    experiment = Experiment(
-        instances=PLAIN, solvers=solvers, folder=folder, **{"time": 0.3} | settings
-    )
-    tally = routelab.run(
-        experiment, folder / "results", Cluster(1, memory=memory), retry_failed=retry_failed
-    )
-    found = routelab.Table.of(
-        routelab.query("from runs order by finished", folder / "results")
-    ).to_dicts()
-    return tally, {row["solver"].removeprefix("my.py:"): row for row in found}
-
-
-def write(path, source):
-    path.write_text(textwrap.dedent(source))
+from routelab import InputError
+from tests.harness.users import ALONE, PAIRS, PLAIN, run, write
+from tests.support import cli, wait_for
 
 
 def test_every_way_to_fail_is_a_row_and_the_other_runs_go_on(tmp_path):
@@ -45,9 +26,9 @@ def test_every_way_to_fail_is_a_row_and_the_other_runs_go_on(tmp_path):
             instance.demands[:] = 0
             return [list(range(1, 8))]
         def lies(instance, report): report([[1]])
-        def late(instance, report):
+        def late(instance, report, time_limit):
             report({ALONE})
-            time.sleep(0.5)
+            time.sleep(1.5 * time_limit)
             return [[1, 2], [3, 4], [5, 6], [7]]
         def flaky(instance):
             assert os.path.exists({str(tmp_path / "mended")!r})
@@ -77,7 +58,7 @@ def test_every_way_to_fail_is_a_row_and_the_other_runs_go_on(tmp_path):
     assert routelab.query("select count(*) from runs", tmp_path / "results").fetchall() == [(12,)]
 
 
-def test_a_file_travels_with_its_imports_and_an_edit_reruns_only_it(tmp_path):
+def test_each_file_sees_its_own_neighbours_and_an_edit_reruns_only_it(tmp_path):
     for name, routes in (("a", ALONE), ("b", "[[1, 2], [3, 4], [5, 6], [7]]")):
         (tmp_path / name).mkdir()
         write(tmp_path / name / "utils.py", f"def routes(instance): return {routes}")
@@ -91,7 +72,7 @@ def test_a_file_travels_with_its_imports_and_an_edit_reruns_only_it(tmp_path):
     assert [len(row["routes"]) for row in map(run(tmp_path, solvers)[1].get, solvers[:2])] == [7, 4]
     write(tmp_path / "a/utils.py", f"def routes(instance): return {ALONE}[::-1]")
     assert run(tmp_path, solvers)[0].computed == 1
-    assert sum(" #" in row[0] for row in routelab.table("summary", tmp_path / "results").rows) == 2
+    assert run(tmp_path, solvers)[1][solvers[0]]["routes"][0] == [7]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +93,42 @@ def test_a_plugin_that_cannot_run_says_so_first(spec, message, tmp_path):
     write(tmp_path / "importer.py", "import no_such_package\ndef solve(instance): ...")
     with pytest.raises(InputError, match=message):
         run(tmp_path, spec)
+
+
+@pytest.mark.parametrize("command", ["solve", "run"])
+def test_a_relative_path_loads_as_under_plain_python(command, tmp_path):
+    write(tmp_path / "project/lib/h.py", "def parse(text): return eval(text)")  # no __init__.py
+    write(tmp_path / "project/solvers/__init__.py", "NAME = 'best.pt'")
+    write(tmp_path / "project/best.pt", PAIRS)
+    write(tmp_path / "notes.txt", "in the current folder")
+    write(tmp_path / "project/s.py", """
+        import pickle
+        from pathlib import Path
+        import routelab, solvers
+        class Model: ...
+        def solve(instance):
+            from lib import h
+            assert isinstance(instance, routelab.Instance) and Path("notes.txt").read_text()
+            assert type(pickle.loads(pickle.dumps(Model()))) is Model
+            return h.parse((Path(__file__).parent / solvers.NAME).read_text())
+    """)  # fmt: skip
+    flags = ["--solver", "project/s.py:solve", "--iterations", 1]
+    if command == "solve":
+        routes = json.loads(cli("solve", PLAIN, *flags, "--json", cwd=tmp_path).stdout)["routes"]
+    else:
+        cli("run", "--instances", PLAIN, *flags, "--workers", 1, cwd=tmp_path)
+        ((routes,),) = routelab.query("select routes from runs", tmp_path / "results").fetchall()
+    assert str(routes) == PAIRS
+
+
+def test_solve_leaves_nothing_of_one_plugin_for_the_next(tmp_path):
+    search_path = list(sys.path)
+    for name, routes, count in (("a", ALONE, 7), ("b", PAIRS, 4)):
+        write(tmp_path / name / "lib/helper.py", f"def routes(instance): return {routes}")
+        write(tmp_path / name / "s.py", "from lib.helper import routes")
+        assert len(routelab.solve(PLAIN, f"{tmp_path}/{name}/s.py:routes").routes) == count
+    assert sys.path == search_path
+    assert not {"s", "lib", "lib.helper"} & sys.modules.keys()
 
 
 def test_an_entry_point_is_a_solver(tmp_path, monkeypatch):

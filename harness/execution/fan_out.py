@@ -1,0 +1,84 @@
+"""One run on all the workers of a pool."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Any
+
+from routelab.harness.execution.cluster import Cluster
+from routelab.harness.execution.messages import FanOut
+from routelab.harness.execution.pools import LocalPool, Pool
+from routelab.harness.execution.tasks import Call, Outcome, RollCall, Shared, Task
+
+_ROLL_CALLS = 10
+
+
+class PoolMap:
+    """`map` across a pool. It keeps count of what the workers spent."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._function = Shared(None)
+        self.workers = pool.slots()
+        self.cpu_seconds = 0.0
+        self.hosts: set[str] = set()
+        #: Set from another thread, it keeps further items from starting.
+        self.cancelled = False
+
+    def __call__(self, function: Callable[[Any], Any] | None, items: Iterable[Any]) -> list[Any]:
+        """Without a function, it calls the last one again."""
+        if function is not None and function is not self._function.value:
+            self._function = Shared(function)
+        return self._run(self._function, map(Call, items))
+
+    def on_every_worker(self, shared: Shared, task: Task) -> None:
+        """Ray cannot address a worker, so this repeats until each has answered once."""
+        seen: set[tuple[str, int]] = set()
+        for _ in range(_ROLL_CALLS):
+            seen.update(self._run(shared, [RollCall(task)] * self.workers))
+            if len(seen) >= self.workers:
+                break
+        self.cpu_seconds = 0.0
+        self.hosts.clear()
+
+    def _run(self, shared: Shared, tasks: Iterable[Task]) -> list[Any]:
+        futures: list[Future[Outcome]] = []
+        window = self._pool.window()
+        for task in tasks:
+            if len(futures) >= window:
+                futures[-window].exception()
+            if self.cancelled:
+                break
+            futures.append(self._pool.submit(shared, task))
+        outcomes = list(map(self._pool.outcome, futures))
+        for outcome in outcomes:
+            if outcome.status != "ok":
+                raise RuntimeError(f"a part of the run failed on {outcome.host}: {outcome.error}")
+            self.cpu_seconds += outcome.cpu_seconds
+            self.hosts.add(str(outcome.host))
+        return [outcome.value for outcome in outcomes]
+
+
+def fan_out(task: Task, shared: Shared, pool_map: PoolMap, cluster: Cluster) -> Outcome:
+    """Does the task in a sandbox beside the driver, under the usual limits, with the pool's map."""
+
+    def spread(request: FanOut, answer: Callable[[Any], None]) -> None:
+        def work() -> None:
+            values: Any
+            try:
+                values = pool_map(request.function, request.items)
+            except Exception as error:
+                values = error
+            if not pool_map.cancelled:
+                with suppress(OSError):  # the task was stopped meanwhile
+                    answer(values)
+
+        thread.submit(work)  # so that the supervisor goes on watching
+
+    with ThreadPoolExecutor(1) as thread, closing(LocalPool(cluster, spread)) as local:
+        try:
+            outcome = local.outcome(local.submit(shared, task))
+        finally:
+            pool_map.cancelled = True
+    outcome.host = ",".join(sorted(pool_map.hosts)) or outcome.host
+    return outcome

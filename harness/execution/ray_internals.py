@@ -1,0 +1,34 @@
+"""What a local Ray needs of Ray's private parts.
+
+pyproject.toml bounds Ray's version for their sake, and a test fails when they change.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+_AGENT = re.compile(r"ray::\w+Agent|ray/dashboard/agent.py|ray/_private/runtime_env/agent/")
+
+
+@contextmanager
+def loopback_only() -> Iterator[None]:
+    """Ray reads the variable for this as it is imported, which the caller may have done already."""
+    from ray._private import ray_constants
+
+    before = ray_constants.ENABLE_RAY_CLUSTER
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    try:
+        yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = before
+
+
+def agents() -> Iterator[int]:
+    """Those of our Ray. Left alone, they spend a minute trying to report a killed driver."""
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.ppid() != os.getpid() and _AGENT.search(" ".join(process.cmdline())):
+                yield process.pid
