@@ -6,9 +6,15 @@ import routelab
 from routelab.harness.cli import options
 
 many_results = click.option(
-    "--results", default=["results"], multiple=True, metavar="DIR",
+    "--results",
+    default=["results"],
+    multiple=True,
+    metavar="DIR",
     help="The results folder (results). Repeat it to read several together.",
-)  # fmt: skip
+)
+all_versions = click.option(
+    "--all-versions", is_flag=True, help="Also each solver's older versions."
+)
 
 
 @click.command()
@@ -25,16 +31,16 @@ def query(sql: str, results: tuple[str, ...], form: str) -> None:
 @many_results
 @options.form
 @click.option("--sql", is_flag=True, help="Print the table's SQL, to read or adapt.")
-@click.option("--all-versions", is_flag=True, help="Also each solver's older versions.")
+@all_versions
 def table(
     name: str | None, results: tuple[str, ...], form: str, sql: bool, all_versions: bool
 ) -> None:
     """Print a table, or one from your own .sql file. Without NAME, list them."""
-    from routelab.harness.results.tables import table_names, table_sql
+    from routelab.harness.results.tables import table_names, table_sql, title_of
 
     if name is None:
         for each in table_names():
-            click.echo(f"{each:24} {table_sql(each).splitlines()[0].removeprefix('-- ')}")
+            click.echo(f"{each:24} {title_of(table_sql(each))}")
     elif sql:
         click.echo(table_sql(name), nl=False)
     else:
@@ -45,18 +51,20 @@ def table(
 @many_results
 @click.option("--out", default="report.html", show_default=True, metavar="FILE")
 @click.option("--figures", metavar="DIR", help="Also write each figure there as PDF, SVG and PNG.")
-def report(results: tuple[str, ...], out: str, figures: str | None) -> None:
+@all_versions
+def report(results: tuple[str, ...], out: str, figures: str | None, all_versions: bool) -> None:
     """Write the results as one HTML file that opens offline."""
-    click.echo(routelab.report(results, out, figures))
+    click.echo(routelab.report(results, out, figures, all_versions=all_versions))
 
 
 @click.command()
 @click.argument("folder")
 @many_results
 @click.option("--records", is_flag=True, help="Only solutions that beat the best known.")
-def export(folder: str, results: tuple[str, ...], records: bool) -> None:
+@all_versions
+def export(folder: str, results: tuple[str, ...], records: bool, all_versions: bool) -> None:
     """Write the best solution of each instance as a .sol file."""
-    for path in routelab.export(folder, results, records):
+    for path in routelab.export(folder, results, records, all_versions=all_versions):
         click.echo(path)
 
 

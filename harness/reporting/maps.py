@@ -15,6 +15,8 @@ from routelab.harness.system.files import StrPath, write_atomically
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Floats, Instance, Routes
 
+_MOST_VECTOR_POINTS = 3000  # more are drawn as pixels, to keep the file small
+
 
 def check_plottable(instance: Instance, out: StrPath | None) -> None:
     require(instance.coordinates is not None, "this instance has no coordinates to draw")
@@ -34,10 +36,9 @@ def plot(
     require(verdict.routes, "; ".join(verdict.faults))
     with styled():
         figure = Figure(figsize=(7, 7))
-        title = (
-            f"{len(verdict.routes)} routes, cost {verdict.cost:,.10g}"
-            + f" ({verdict.status})" * (not verdict.feasible)
-        )
+        title = f"{len(verdict.routes)} routes, cost {verdict.cost:,.10g}"
+        if not verdict.feasible:
+            title += f" ({verdict.status})"
         draw_routes(figure.subplots(), np.asarray(problem.coordinates), verdict.routes, title)
         if out is not None:
             write_atomically(out, image(figure, Path(out).suffix.lower()[1:]))
@@ -51,22 +52,14 @@ def draw_routes(axes: Axes, points: Floats, routes: Routes, title: str) -> None:
     colours = matplotlib.colormaps["tab10"](np.arange(len(routes)) % 10)
     width = float(np.clip(25 / np.sqrt(len(points)), 0.3, 1.3))
     legs = [points[[route[0], 0, route[-1]]] for route in routes]
-    many = len(points) > 3000
+    paths = [points[route] for route in routes]
+    many = len(points) > _MOST_VECTOR_POINTS
     axes.add_collection(
         LineCollection(legs, colors=colours, linewidths=width / 2, alpha=0.2, rasterized=many)
     )
-    axes.add_collection(
-        LineCollection(
-            [points[r] for r in routes], colors=colours, linewidths=width, rasterized=many
-        )
-    )
+    axes.add_collection(LineCollection(paths, colors=colours, linewidths=width, rasterized=many))
     axes.plot(
-        *points[1:].T,
-        ".",
-        color="#333333",
-        markersize=2 * width,
-        markeredgewidth=0,
-        rasterized=many,
+        *points[1:].T, ".", color="#333", markersize=2 * width, markeredgewidth=0, rasterized=many
     )
     axes.plot(*points[0], "s", color="black", markersize=5)
     axes.set(title=title, aspect="equal")

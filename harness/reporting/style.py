@@ -4,17 +4,20 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import NullFormatter
 
 from routelab.harness.system.console import printable
 
 #: Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")
+_DASHES = ("-", "--", ":")
+_LONGEST_NAME = 60
+_LEGEND_WIDTH = 100  # characters
 _SETTINGS: Any = {
     "text.parse_math": False,  # a name with two $ is not a formula
     "font.size": 9.5,
@@ -29,6 +32,12 @@ _SETTINGS: Any = {
 }
 
 
+class Drawing(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+
+
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
@@ -37,34 +46,33 @@ def styled() -> Iterator[None]:
 
 
 def pen(rank: int) -> dict[str, Any]:
-    return {
-        "color": _COLOURS[rank % len(_COLOURS)],
-        "linestyle": ("-", "--", ":")[rank // len(_COLOURS) % 3],
-    }
+    rounds, colour = divmod(rank, len(_COLOURS))
+    return {"color": _COLOURS[colour], "linestyle": _DASHES[rounds % len(_DASHES)]}
 
 
 def logarithmic(axes: Axes, which: str, linear_below: float | None = None) -> None:
-    scale = (
-        {"value": "log"}
-        if linear_below is None
-        else {"value": "symlog", "linthresh": linear_below, "linscale": 0.5, "subs": [2, 5]}
-    )
-    getattr(axes, f"set_{which}scale")(**scale)
-    axis = getattr(axes, f"{which}axis")
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axis.set_minor_formatter(
-        NullFormatter()
-        if linear_below is None
-        else FuncFormatter(lambda v, _: f"{v:g}" if abs(v) > linear_below else "")
-    )
+    """Makes the axis `x` or `y` logarithmic, with plain numbers at its ticks."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    set_scale = axes.set_xscale if which == "x" else axes.set_yscale
+    if linear_below is None:
+        set_scale("log")
+        axis.set_minor_formatter(NullFormatter())
+    else:
+        set_scale("symlog", linthresh=linear_below, linscale=0.5, subs=[2, 5])
+        axis.set_minor_formatter(lambda value, _: f"{value:g}" if abs(value) > linear_below else "")
+    axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
 
 
 def legend(figure: Figure, lines: dict[str, Any]) -> None:
-    names = [
-        name if len(name) <= 60 else f"{name[:28]}...{name[-29:]}" for name in map(printable, lines)
-    ]
-    columns = max(1, min(5, 100 // (8 + max(map(len, names), default=1))))
+    names = [_shortened(printable(name)) for name in lines]
+    entry_width = 8 + max(map(len, names), default=1)  # with its sample of the line
+    columns = min(5, _LEGEND_WIDTH // entry_width)
     figure.legend(lines.values(), names, loc="outside lower center", ncols=columns)
+
+
+def _shortened(name: str) -> str:
+    kept = (_LONGEST_NAME - 3) // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:kept]}...{name[-kept:]}"
 
 
 def image(figure: Figure, form: str) -> bytes:

@@ -19,24 +19,6 @@ from routelab.solvers.errors import InputError, require
 Results = StrPath | Sequence[StrPath]
 SQL = Path(__file__).with_name("sql")
 
-#: A task that was tried again counts by its last attempt. A run that two folders hold counts once.
-_SUPERSEDED = """
-create temp table superseded_{table} as
-with doubtful as (
-    select task_id, run_id, finished, status, filename, file_row_number from stored_{table}
-    where hash(task_id) in (select hash(task_id) from stored_{table} group by 1 having count(*) > 1)
-), last_attempts as (
-    from doubtful qualify row_number() over (
-        partition by task_id, parse_dirpath(filename)
-        order by finished desc, filename, file_row_number
-    ) = 1
-)
-select filename, file_row_number from doubtful
-except
-select filename, file_row_number from last_attempts
-qualify row_number() over (partition by run_id order by finished, filename) = 1
-"""
-
 
 def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     """A connection with the views `runs` and `traces`, on the results as they are now.
@@ -44,16 +26,19 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     While it lives, running experiments put off merging their files.
     """
     folders = folders_of(results)
+    if not any(holds_results(folder, table) for folder in folders for table in SCHEMAS):
+        raise InputError(f"{folders[0]}: this folder holds no results")
     locks = [FolderLock(folder) for folder in folders]
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     for lock in locks:
         weakref.finalize(database, lock.release)
     database.execute("set enable_progress_bar = false")
-    found = [_attach(database, table, folders) for table in SCHEMAS]
-    require(any(found), f"{folders[0]}: this folder holds no results")
+    for table in SCHEMAS:
+        _attach(database, table, folders)
     _load_catalogue(database)
     database.execute((SQL / "views.sql").read_text())
     apply_best_known(database, folders)
+    database.execute((SQL / "attempts.sql").read_text())
     return database
 
 
@@ -67,12 +52,30 @@ def folders_of(results: Results) -> list[Path]:
     return list(dict.fromkeys(Path(folder).resolve() for folder in named))
 
 
-def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]) -> bool:
+def holds_results(folder: Path, table: str) -> bool:
+    return any((folder / table).glob("[!.]*.parquet"))
+
+
+def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]) -> None:
+    """Makes the views stored_TABLE, with every row, and all_TABLE, with those that count."""
+    _stored(database, table, folders).create_view(f"stored_{table}")
+    rows = f"stored_{table}"
+    if table != "versions":  # that one is a log, in which no row replaces another
+        database.execute((SQL / "superseded.sql").read_text().format(table=table))
+        if database.sql(f"from superseded_{table} limit 1").fetchall():
+            rows += f" anti join superseded_{table} using (filename, file_row_number)"
+    database.execute(
+        f"create view all_{table} as select * exclude (filename, file_row_number) from {rows}"
+    )
+
+
+def _stored(
+    database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]
+) -> duckdb.DuckDBPyRelation:
     files = [glob.escape(str(file)) for folder in folders for file in sound_files(folder / table)]
     empty = database.from_arrow(SCHEMAS[table].empty_table())
     if not files:
-        empty.create_view(f"all_{table}")
-        return False
+        return empty.select("*, '' as filename, 0 as file_row_number")
     stored = database.read_parquet(
         files, union_by_name=True, filename=True, file_row_number=True, hive_partitioning=False
     )
@@ -82,18 +85,7 @@ def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]
         for column, kind in zip(empty.columns, empty.types, strict=True)
         if column not in stored.columns
     ]
-    stored.select(", ".join(["*", *lacking])).create_view(f"stored_{table}")
-    if table == "versions":  # a log, in which no row replaces another
-        database.execute("create view all_versions as from stored_versions")
-        return True
-    database.execute(_SUPERSEDED.format(table=table))
-    without = f"anti join superseded_{table} using (filename, file_row_number)"
-    any_superseded = database.sql(f"from superseded_{table} limit 1").fetchall()
-    database.execute(
-        f"create view all_{table} as select * exclude (filename, file_row_number) "
-        f"from stored_{table} {without if any_superseded else ''}"
-    )
-    return True
+    return stored.select(", ".join(["*", *lacking]))
 
 
 def _load_catalogue(database: duckdb.DuckDBPyConnection) -> None:

@@ -1,8 +1,9 @@
-"""The two statistics that SQL lacks, from SciPy."""
+"""The statistics that SQL lacks."""
 
 import math
 
 import duckdb
+import numpy as np
 
 
 def t_quantile(degrees: int) -> float | None:
@@ -21,8 +22,17 @@ def wilcoxon(differences: list[float]) -> float:
     return 1.0 if math.isnan(p) else p
 
 
+def signed_rank_sum(differences: list[float]) -> float:
+    """The statistic of that test, whose sign is the way that it points."""
+    from scipy import stats
+
+    nonzero = np.array([difference for difference in differences if difference])
+    return float(np.sign(nonzero) @ stats.rankdata(np.abs(nonzero)))
+
+
 def register(database: duckdb.DuckDBPyConnection) -> None:
     database.create_function(
         "t_quantile", t_quantile, ["BIGINT"], "DOUBLE", null_handling="special"
     )  # type: ignore[call-overload]
-    database.create_function("wilcoxon", wilcoxon, ["DOUBLE[]"], "DOUBLE")
+    for function in (wilcoxon, signed_rank_sum):
+        database.create_function(function.__name__, function, ["DOUBLE[]"], "DOUBLE")

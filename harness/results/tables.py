@@ -1,23 +1,30 @@
 """Tables: SQL files over the scores. A file's first comment is its title.
 
-Two more comments mark the best values:
+Further comments say how it is shown:
 
-    -- lowest: mean_gap, best_gap per block, size     in each column, among rows of one group
-    -- lowest across: _mean, _best                    in each row, among columns with that ending
+    -- note: Text                                     printed below it
+    -- optional: at_least, at_most                    columns that are left out when empty
+    -- lowest: mean_gap, best_gap per block, size     bold in each column, among rows of one group
+    -- lowest across: _mean, _best                    bold in each row, among columns that end so
 """
 
 import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from routelab.harness.results import statistics
-from routelab.harness.results.database import SQL, Results, connect, first_line, run_sql
+from routelab.harness.results.database import SQL, Results, first_line, run_sql
+from routelab.harness.results.scores import Scores, comments
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
+
+#: A row and a column.
+Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,8 @@ class Table:
     rows: list[tuple[Any, ...]]
     title: str = ""
     notes: list[str] = field(default_factory=list)
-    #: The (row, column) of each value to stress.
-    best: set[tuple[int, int]] = field(default_factory=set)
+    #: The values to stress.
+    best: set[Cell] = field(default_factory=set)
 
     @classmethod
     def of(cls, relation: duckdb.DuckDBPyRelation) -> "Table":
@@ -40,8 +47,18 @@ class Table:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
     def to_arrow(self) -> pa.Table:
-        return pa.table(
-            [[row[k] for row in self.rows] for k in range(len(self.columns))], self.columns
+        return pa.table([self.values(c) for c in range(len(self.columns))], self.columns)
+
+    def values(self, column: int) -> list[Any]:
+        return [row[column] for row in self.rows]
+
+    def keeping(self, columns: list[int]) -> "Table":
+        """The same table with only these columns, in this order."""
+        return replace(
+            self,
+            columns=[self.columns[c] for c in columns],
+            rows=[tuple(row[c] for c in columns) for row in self.rows],
+            best={(r, columns.index(c)) for r, c in self.best if c in columns},
         )
 
 
@@ -59,62 +76,62 @@ def table_sql(name: StrPath) -> str:
         return read_text(name)
 
 
+def title_of(sql: str) -> str:
+    comment = re.match(r"-- *(.*)", sql)
+    return comment[1] if comment else ""
+
+
 def table(name: StrPath, results: Results = "results", *, all_versions: bool = False) -> Table:
     """A table by name, such as `summary`, or from a .sql file of your own."""
     sql = table_sql(name)
-    return build_table(scored(results, all_versions=all_versions), sql)
+    return build_table(Scores(results, all_versions=all_versions), sql)
 
 
-def scored(results: Results, *, all_versions: bool = False) -> duckdb.DuckDBPyConnection:
-    """A connection that also has what scores.sql defines."""
-    database = connect(results)
-    statistics.register(database)
-    database.execute("set variable all_versions = ?", [all_versions])
-    database.execute((SQL / "versions.sql").read_text())
-    database.execute((SQL / "scores.sql").read_text())
-    return database
+def build_table(scores: Scores, sql: str) -> Table:
+    plain = Table.of(run_sql(scores.database, sql))
+    whole = replace(
+        plain,
+        title=title_of(sql),
+        notes=comments(sql, "note") + scores.notes(sql),
+        best=_best(plain, sql),
+    )
+    optional = [name for listing in comments(sql, "optional") for name in listing.split(", ")]
+
+    def says_nothing(column: int, name: str) -> bool:
+        values = whole.values(column)
+        if (column, name) == (0, "block"):
+            return len(set(values)) <= 1 and scores.block_count() <= 1
+        return name in optional and all(value is None for value in values)
+
+    return whole.keeping([c for c, name in enumerate(whole.columns) if not says_nothing(c, name)])
 
 
-def notes(database: duckdb.DuckDBPyConnection) -> list[str]:
-    return [note for (note,) in database.sql((SQL / "notes.sql").read_text()).fetchall()]
-
-
-def build_table(database: duckdb.DuckDBPyConnection, sql: str) -> Table:
-    plain = Table.of(run_sql(database, sql))
-    columns, rows = plain.columns, plain.rows
-    if columns[0] == "block" and len({row[0] for row in rows}) <= 1 and not _has_blocks(database):
-        columns, rows = columns[1:], [row[1:] for row in rows]
-    title = re.match(r"-- *(.*)", sql)
-    remarks = re.findall(r"^-- note: (.*)", sql, re.MULTILINE)
-    if re.search(r"\b(cells|scores|pair_tests|improvements)\b", sql):
-        remarks += notes(database)
-    return Table(columns, rows, title[1] if title else "", remarks, _best(sql, columns, rows))
-
-
-def _has_blocks(database: duckdb.DuckDBPyConnection) -> bool:
-    return bool(database.sql("from cells where block > 1 limit 1").fetchall())
-
-
-def _best(sql: str, columns: list[str], rows: list[tuple[Any, ...]]) -> set[tuple[int, int]]:
-    def named(listing: str) -> list[int]:
-        return [k for k, column in enumerate(columns) if column in listing.split(", ")]
-
-    groups: dict[Any, list[tuple[int, int]]] = {}
-    for values, _, keys in (
-        x.partition(" per ") for x in re.findall(r"^-- lowest: (.*)", sql, re.MULTILINE)
-    ):
-        for r, row in enumerate(rows):
-            for c in named(values):
-                groups.setdefault((c, *(row[k] for k in named(keys))), []).append((r, c))
-    for endings in re.findall(r"^-- lowest across: (.*)", sql, re.MULTILINE):
-        for ending in endings.split(", "):
-            for r in range(len(rows)):
-                groups[ending, r] = [
-                    (r, c) for c, name in enumerate(columns) if name.endswith(ending)
-                ]
+def _best(table: Table, sql: str) -> set[Cell]:
     best = set()
-    for cells in groups.values():
-        filled = [(r, c) for r, c in cells if rows[r][c] is not None]
-        lowest = min((rows[r][c] for r, c in filled), default=None)
-        best |= {(r, c) for r, c in filled if rows[r][c] == lowest and len(cells) > 1}
+    for rivals in [*_rivals_in_columns(table, sql), *_rivals_in_rows(table, sql)]:
+        values = {(r, c): table.rows[r][c] for r, c in rivals if table.rows[r][c] is not None}
+        if values and len(rivals) > 1:
+            lowest = min(values.values())
+            best |= {cell for cell, value in values.items() if value == lowest}
     return best
+
+
+def _rivals_in_columns(table: Table, sql: str) -> Iterator[list[Cell]]:
+    def named(listing: str) -> list[int]:
+        return [c for c, column in enumerate(table.columns) if column in listing.split(", ")]
+
+    for comment in comments(sql, "lowest"):
+        compared, _, grouping = comment.partition(" per ")
+        keys = named(grouping)
+        groups = defaultdict(list)
+        for r, row in enumerate(table.rows):
+            groups[tuple(row[key] for key in keys)].append(r)
+        for c in named(compared):
+            yield from ([(r, c) for r in rows] for rows in groups.values())
+
+
+def _rivals_in_rows(table: Table, sql: str) -> Iterator[list[Cell]]:
+    for comment in comments(sql, "lowest across"):
+        for ending in comment.split(", "):
+            columns = [c for c, name in enumerate(table.columns) if name.endswith(ending)]
+            yield from ([(r, c) for c in columns] for r in range(len(table.rows)))

@@ -7,7 +7,8 @@ from routelab.harness.execution.pools import keep_open
 from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.results.findings import save_findings
-from routelab.harness.results.tables import Table, build_table, scored, table_sql
+from routelab.harness.results.scores import Scores
+from routelab.harness.results.tables import Table, build_table, table_sql
 from routelab.harness.studies.edge_labels import SHARES, label_edges
 from routelab.harness.studies.edge_training import COLUMNS, train_edges
 from routelab.harness.studies.findings import all_done, uses_x, x_instances
@@ -63,7 +64,7 @@ def reproduce_sublists(
         all_done(sweep_sublists(unseen, folder, cluster, scorers=scorers, folder=folder), folder)
         all_done(run(experiment, folder, cluster), folder)
 
-    database = scored(folder)
+    database = Scores(folder)
     reduction, lengths, pairs = (
         build_table(database, table_sql(name))
         for name in ("reduction", "sublists-list-length", "pairs")

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 
 import routelab
-from tests.harness.made_up import row, store
-from tests.harness.test_tables import NASTY
+from tests.harness.made_up import NASTY, row, store
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +64,13 @@ def test_in_a_browser_images_load_names_are_text_and_tables_sort(page):
         *NASTY[-2::-1],
         "3",
     ]
+
+
+def test_experiments_in_subfolders_each_get_a_chapter_with_its_figures(tmp_path):
+    for name, cost in [("early", 1010), ("late", 1020)]:
+        store(tmp_path / "study" / name, [row("hgs-gnn", "p", cost, trace=[(1, cost)])])
+    text = routelab.report(tmp_path, tmp_path / "report.html", tmp_path / "figures").read_text()
+    places = [text.index(words) for words in ("study/early", "1.000%", "study/late", "2.000%")]
+    assert places == sorted(places)
+    drawn = {path.name for path in tmp_path.glob("figures/*effort*.pdf")}
+    assert drawn == {"study-early-effort-1.pdf", "study-late-effort-1.pdf"}

@@ -8,23 +8,7 @@ import pytest
 
 import routelab
 from routelab.harness.results.tables import table_names
-from tests.harness.made_up import row, store
-
-NASTY = [
-    "=1+1",
-    "<script>alert(1)</script>",
-    'o\'brien "x"',
-    "50%_a&b|c$d$",
-    "\\input{x}",
-    "_under\x1b[31m",
-]
-
-
-def table(name, folder, *key):
-    return {
-        tuple(r[k] for k in key) if len(key) > 1 else r[key[0]]: r
-        for r in routelab.table(name, folder).to_dicts()
-    }
+from tests.harness.made_up import NASTY, row, store, table
 
 
 def test_the_summary_averages_instance_means_with_a_t_interval(tmp_path):
@@ -47,10 +31,8 @@ def test_the_summary_averages_instance_means_with_a_t_interval(tmp_path):
         2.333,
     )
     assert found["ci95"] == pytest.approx(4.3027 * statistics.stdev([2, 1, 6]) / 3**0.5, abs=1e-3)
-    assert (
-        table("instances", tmp_path, "instance")["p"] | {"a_mean": 1020, "a_best": 1010, "a_gap": 2}
-        == table("instances", tmp_path, "instance")["p"]
-    )
+    on_p = table("instances", tmp_path, "instance")["p"]
+    assert (on_p["a_mean"], on_p["a_best"], on_p["a_gap"]) == (1020, 1010, 2)
     assert (
         table("sizes", tmp_path, "size")["100-199"]["mean_gap"]
         == table("route-lengths", tmp_path, "length")["5-10"]["mean_gap"]
@@ -133,58 +115,21 @@ def test_wilcoxon_and_holm_against_enumeration(tmp_path):
 
 @pytest.fixture
 def traced(tmp_path):
-    quick = [(0.5, 1200), (1, 1050), (2.5, 1020), (5, 1000)]
-    return store(
-        tmp_path,
-        [
-            row("quick", "p", 1000, trace=quick),
-            row("slow", "p", 1020, trace=[(4, 1080), (8, 1020)]),
-        ],
-    )
+    quick = row("quick", "p", 1000, trace=[(0.5, 1200), (5, 1000)])
+    slow = row("slow", "p", 1020, trace=[(4, 1080), (8, 1020)])
+    return store(tmp_path, [quick, slow])
 
 
-def test_the_primal_integral_by_hand(traced):
-    areas = {
-        "quick": 1100 * 1 + 1050 * 1.5 + 1020 * 2.5 + 1000 * 5,
-        "slow": 1100 * 4 + 1080 * 4 + 1020 * 2,
+def test_parameters_vary_one_at_a_time_even_if_one_setting_begins_like_another(tmp_path):
+    costs = {"s:a=1,aa=1": 1010, "s:a=2,aa=1": 1020, "s:a=1,aa=10": 1030}
+    store(tmp_path, [row(spec, "p", cost) for spec, cost in costs.items()])
+    found = table("parameters", tmp_path, "solver", "value")
+    assert {key: r["mean_gap"] for key, r in found.items()} == {
+        ("s:a=*,aa=1", "1"): 1,
+        ("s:a=*,aa=1", "2"): 2,
+        ("s:a=1,aa=*", "1"): 1,
+        ("s:a=1,aa=*", "10"): 3,
     }
-    found = {
-        name: r["primal_integral"] for name, r in table("primal-integral", traced, "solver").items()
-    }
-    assert found == pytest.approx(
-        {name: 100 * (area / (10 * 1000) - 1) for name, area in areas.items()}
-    )
-
-
-def test_tables_over_time_by_hand(traced):
-    assert list(table("convergence", traced, "solver")["quick"].values())[1:] == [
-        100,
-        100,
-        20,
-        5,
-        5,
-        5,
-        2,
-        0,
-        0,
-        0,
-    ]
-    times = table("time-to-target", traced, "solver", "target_gap")
-    assert [
-        times["quick", 2]["expected_seconds"],
-        times["slow", 2]["expected_seconds"],
-        times["slow", 1]["expected_seconds"],
-    ] == [2.5, 8, None]
-    assert {name: r["times_faster"] for name, r in table("speedup", traced, "solver").items()} == {
-        "quick": 4,
-        "slow": None,
-    }
-    assert (
-        table("effort", traced, "solver", "axis", "at")["quick", "iteration", 30]["mean_gap"] == 2
-    )
-    assert [
-        (r["reached"], r["iterations"]) for r in table("optimum", traced, "solver").values()
-    ] == [(1, 50), (0, None)]
 
 
 def test_every_table_renders_in_every_format(traced):

@@ -1,8 +1,9 @@
+import re
 import shutil
 
 import routelab
 from tests.harness.made_up import ask_for, row, store
-from tests.support import ROOT
+from tests.support import ROOT, cli
 
 
 def gaps(folder, **selection):
@@ -30,3 +31,16 @@ def test_format_1_has_the_newer_columns_as_null_alone_or_mixed(tmp_path):
     store(folder, [row("a", "p", 1010, waited_seconds=0.5)])
     assert routelab.query(sql, folder).fetchall() == [(5, 1, 0, 0)]
     assert set(gaps(folder)) == {"a", "hgs", "savings"}
+
+
+def test_the_report_and_the_export_hide_older_versions_too(tmp_path):
+    store(tmp_path, [row("a", "p", 1010), row("a", "q", None)])
+    store(tmp_path, [row("a", "p", 1020, version="v2")])
+    assert not routelab.table("failures", tmp_path).rows
+    assert "Hidden: 1 older version of a" in routelab.table("failures", tmp_path).notes[0]
+    for flags, cost in [([], 1020), (["--all-versions"], 1010)]:
+        cli("export", tmp_path / str(cost), "--results", tmp_path, *flags)
+        assert routelab.read_solution(tmp_path / str(cost) / "p.sol").stated_cost == cost
+    page = routelab.report(tmp_path, tmp_path / "report.html").read_text()
+    assert "a has a mean gap of 2.000%" in page
+    assert "v1" not in re.sub(r'base64,[^"]*', "", page)

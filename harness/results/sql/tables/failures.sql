@@ -1,3 +1,10 @@
--- Every run that did not end well
-select instance, solver, budget as "limit", seed, status, error, host, run_id
-from chosen_runs where status <> 'ok' order by solver, instance, seed;
+-- Every attempt that did not end well
+with attempts as (
+    select instance, solver, budget, seed, status, error, host, run_id, finished, false as retried
+    from shown_runs where status <> 'ok'
+    union all
+    select instance, solver, budget, seed, status, error, host, run_id, finished, true
+    from shown_earlier_attempts
+)
+select instance, solver, budget as "limit", seed, status, error, host, run_id, retried
+from attempts order by solver, instance, seed, finished;

@@ -3,7 +3,11 @@
 with classes(low, high) as (
     values (1, 99), (100, 199), (200, 399), (400, 699), (700, 1000), (1001, 10000), (10001, 2000000)
 )
-select block, low || '-' || high as size, contender as solver, count(*) as instances, sum(failed) as failed,
-    round(avg(c.mean_gap), 3) as mean_gap, round(margin(c.mean_gap), 3) as ci95, round(avg(c.best_gap), 3) as best_gap
+select block, low || '-' || high as size, contender as solver,
+    count(*) as instances,
+    sum(failed) as failed,
+    round(avg(c.mean_gap), 3) as mean_gap,
+    round(margin(c.mean_gap), 3) as ci95,
+    round(avg(c.best_gap), 3) as best_gap
 from cells c join classes on customers between low and high
 group by block, low, high, contender order by block, low, mean_gap, solver;

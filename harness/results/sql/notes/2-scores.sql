@@ -1,0 +1,42 @@
+-- for: cells, scores, courses, improvements, gaps_at, pairs, pair_tests
+select 'Gaps are in percent. No best-known cost exists for ' || counted(count(distinct instance_id), 'instance')
+    || ': their gaps are to the best solution found in these results.'
+from cells where best_known is null having count(*) > 0
+union all
+select 'Blocks are groups of instances that differ in who ran on them, how often, in what gaps refer'
+    || ' to, or in whether a model was trained on them. Compare only within a block.'
+from cells having count(distinct block) > 1
+union all
+select 'Block ' || block || ' holds ' || counted(count(distinct instance_id), 'instance') || ' that '
+    || listed(contender) || ' was trained on.'
+from cells where trained_on group by block
+union all
+select 'Block ' || block || ' averages over several sets: ' || listed("set") || '.'
+from cells group by block having count(distinct "set") > 1
+union all
+select 'The solvers of block ' || block || ' have different numbers of seeds, which favours the best gap'
+    || ' of those with more.'
+from cells group by block having count(distinct runs) > 1
+union all
+select 'The solvers of block ' || block || ' ran under different limits: ' || listed(budget) || '.'
+from cells where budget <> 'none' group by block having count(distinct budget) > 1
+union all
+select counted(sum(runs - solved), 'run') || ' of ' || listed(contender) || ' gave no feasible solution'
+    || ' in time. Such a run scores a gap of 100%, or the worst on its instance; see the table "failures".'
+from cells where solved < runs having count(*) > 0
+union all
+select counted(sum(not_ok - (runs - solved)), 'run') || ' of ' || listed(contender) || ' crashed or overran'
+    || ' after finding a solution. Such a run counts as failed, and scores what it had reached in time.'
+from cells where not_ok > runs - solved having count(*) > 0
+union all
+select counted(sum(retried), 'failed attempt') || ' of ' || listed(contender) || ' came before a retry.'
+    || ' Such an attempt counts as failed, and the last one gives the gap.'
+from cells where retried > 0 having count(*) > 0
+union all
+select counted(sum(idle), 'run') || ' of ' || listed(contender) || ' ended before the first iteration.'
+    || ' Such a run shows how a solver starts, and nothing of its search.'
+from cells where idle > 0 having count(*) > 0
+union all
+select 'A name with # is one of several versions of that solver''s code or model.'
+from identities having count(distinct (solver, version)) > count(distinct solver)
+order by 1;

@@ -1,0 +1,4 @@
+-- for: courses, improvements, gaps_at
+select contender || ' does not say what it has at the start of a run, here for up to '
+    || format('{:.3g}', max(known_from)) || ' s. Figures that depend on that time are left blank.'
+from scores where known_from > 0 group by contender order by 1;

@@ -1,0 +1,3 @@
+-- For the sentences of the notes.
+create macro counted(n, noun) as format('{:,} {}{}', n::bigint, noun, if(n = 1, '', 's'));
+create macro listed(x) as string_agg(distinct x, ', ' order by x);
