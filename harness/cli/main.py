@@ -8,9 +8,13 @@ from typing import NoReturn
 import click
 
 from routelab.harness.cli import experiments, results, single, studies
+from routelab.harness.cli.downloads import OfferingDownloads
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=OfferingDownloads,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="routelab")
 def commands() -> None:
     """Benchmark solvers for the capacitated vehicle routing problem."""

@@ -1,12 +1,27 @@
 """Commands on single files."""
 
 import json
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import routelab
 from routelab.harness.cli import options
+
+if TYPE_CHECKING:
+    from routelab import Instance, Result
+
+_JSON_FIELDS = (
+    "cost",
+    "feasible",
+    "status",
+    "routes",
+    "seconds",
+    "iterations",
+    "distances",
+    "error",
+)
 
 
 @click.command()
@@ -23,51 +38,73 @@ from routelab.harness.cli import options
 @options.distances
 @options.vehicles
 @click.option("--initial", metavar="X.sol", help="Start from this solution.")
-@click.option("--out", metavar="X.sol", help="Write the solution here.")
+@click.option(
+    "--out", metavar="X.sol", help="Write the solution here; beside it if a better one is there."
+)
 @click.option("--plot", metavar="X.png", help="Draw the routes (.png, .svg or .pdf).")
 @options.as_json
 def solve(
     file: str, distances: str, vehicles: int, out: str, plot: str, as_json: bool, **settings: Any
 ) -> None:
     """Solve one instance. The default limit is 0.024n; Ctrl-C keeps the best so far."""
-    from routelab.harness.instances.sol import format_solution
     from routelab.harness.system.console import say
-    from routelab.harness.system.files import check_writable
 
     instance = routelab.read_instance(file, distances, vehicles)
+    _check_outputs(file, instance, out, plot)
+    result = routelab.solve(instance, **settings)
+    if not result.feasible:
+        if as_json:
+            _show(result, as_json)
+        say(f"{file}: {settings['solver']} found no feasible solution ({result.error}).")
+        raise SystemExit(1)
+    saved_beside = False
+    try:
+        if out:
+            saved_beside = routelab.save_solution(out, instance, result.routes) != Path(out)
+    finally:  # neither a full disk nor a closed pipe loses the solution
+        _show(result, as_json)
+    say(
+        f"Cost {result.cost:.12g} with {result.distances} distances: {len(result.routes)} routes, "
+        f"{result.iterations:,} iterations, {result.seconds:.2f} s."
+    )
+    if plot:
+        _draw(instance, result, Path(plot), keep_old=saved_beside)
+
+
+def _check_outputs(file: str, instance: "Instance", out: str | None, plot: str | None) -> None:
+    from routelab.harness.instances.saving import check_replaceable
+    from routelab.harness.system.files import check_writable
+
     if out:
         check_writable(out, file)
+        check_replaceable(out, instance)
     if plot:
         from routelab.harness.reporting.maps import check_plottable
 
         check_writable(plot, file)
         check_plottable(instance, plot)
-    result = routelab.solve(instance, **settings)
+    if out and plot and Path(out).resolve() == Path(plot).resolve():
+        raise click.UsageError(f"{out}: --out and --plot name the same file")
+
+
+def _show(result: "Result", as_json: bool) -> None:
+    from routelab.harness.instances.sol import format_solution
+
     if as_json:
-        fields = (
-            "cost",
-            "feasible",
-            "status",
-            "routes",
-            "seconds",
-            "iterations",
-            "distances",
-            "error",
-        )
-        click.echo(json.dumps({name: getattr(result, name) for name in fields}))
-    if not result.feasible or result.cost is None:
-        say(f"{file}: {settings['solver']} found no feasible solution ({result.error}).")
-        raise SystemExit(1)
-    if not as_json:
+        click.echo(json.dumps({name: getattr(result, name) for name in _JSON_FIELDS}))
+    elif result.cost is not None:
         click.echo(format_solution(result.routes, result.cost), nl=False)
-    say(
-        f"Cost {result.cost:.12g} with {result.distances} distances: {len(result.routes)} routes, "
-        f"{result.iterations:,} iterations, {result.seconds:.2f} s."
-    )
-    if out:
-        routelab.write_solution(out, result.routes, result.cost)
-    if plot:
-        routelab.plot(instance, result.routes, plot)
+
+
+def _draw(instance: "Instance", result: "Result", plot: Path, keep_old: bool) -> None:
+    """The plot of a solution that was kept stays too."""
+    from routelab.harness.instances.saving import names_beside
+    from routelab.harness.system.console import say
+
+    if keep_old and plot.exists() and result.cost is not None:
+        plot = next(name for name in names_beside(plot, result.cost) if not name.exists())
+        say(f"Its plot is in {plot}.")
+    routelab.plot(instance, result.routes, plot)
 
 
 @click.command()
@@ -77,7 +114,7 @@ def solve(
 @options.vehicles
 @options.as_json
 def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool) -> None:
-    """Recompute the cost and feasibility of a .sol file."""
+    """Recompute the cost and feasibility of a .sol file, or of a tour of LKH."""
     instance = routelab.read_instance(file, distances, vehicles)
     verdict = routelab.check(instance, solution)
     if as_json:
@@ -130,10 +167,9 @@ def solvers(form: str) -> None:
     """List the solvers, their parameters, and whether each is installed."""
     found = routelab.list_solvers()
     if form != "table":
-        options.show(
-            routelab.Table(list(vars(found[0])), [tuple(vars(info).values()) for info in found]),
-            form,
-        )
+        columns = list(vars(found[0]))
+        rows = [tuple(vars(info).values()) for info in found]
+        options.show(routelab.Table(columns, rows), form)
         return
     for info in found:
         click.echo(f"{info.name:16} {info.summary}\n{'':16} installed: {info.installed}")

@@ -95,7 +95,7 @@ def warm_workers(solver: Solver, instance: Shared, pool_map: PoolMap) -> None:
 
 def _checked_start(instance: Instance, initial: Routes | StrPath) -> Routes:
     with blame(initial if isinstance(initial, str) else "the initial solution"):
-        verdict = verify(instance, as_routes(initial))
+        verdict = verify(instance, as_routes(initial, instance))
         require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
     return verdict.routes
 

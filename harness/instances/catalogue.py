@@ -15,10 +15,11 @@ class Known:
     customers: int
     distances: str
     cost: float
+    #: `train`, `validation` or `panel` in X and XL; empty elsewhere.
     split: str
-    #: `Instance.fingerprint`; empty for the sets whose files we have not seen.
+    #: `Instance.fingerprint`. M-n200-k16 and M-n200-k17 share theirs.
     fingerprint: str
-    #: Of the two files as published, for downloads; empty where we have not seen them.
+    #: Of the two files as published; empty where they are not downloaded one by one.
     vrp_sha256: str
     sol_sha256: str
 
@@ -29,9 +30,20 @@ def catalogue() -> dict[str, Known]:
     with CATALOGUE.open(encoding="utf-8", newline="") as file:
         return {
             row["instance"].lower(): Known(
-                row["instance"], row["set"], int(row["customers"]), row["distances"],
-                float(row["cost"]), row["split"], row["fingerprint"],
-                row["vrp_sha256"], row["sol_sha256"],
+                instance=row["instance"],
+                set=row["set"],
+                customers=int(row["customers"]),
+                distances=row["distances"],
+                cost=float(row["cost"]),
+                split=row["split"],
+                fingerprint=row["fingerprint"],
+                vrp_sha256=row["vrp_sha256"],
+                sol_sha256=row["sol_sha256"],
             )
             for row in csv.DictReader(file)
-        }  # fmt: skip
+        }
+
+
+def members(name: str) -> list[Known]:
+    """The instances of a set."""
+    return [known for known in catalogue().values() if known.set == name]

@@ -2,24 +2,35 @@
 
 import os
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from routelab.harness.instances.loading import read_instance
 from routelab.harness.instances.sol import SolutionFile, read_solution
 from routelab.harness.instances.verify import Verdict, verify
 from routelab.harness.system.files import StrPath
-from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.instance import Instance
+
+#: Published fractional costs were often summed in single precision.
+_SUMMING_ERROR = 1e-6
+#: In units of the last digit that is stated.
+_ROUNDING_ERROR = 0.501
 
 
 def as_instance(instance: Instance | StrPath) -> Instance:
     return instance if isinstance(instance, Instance) else read_instance(instance)
 
 
-def as_routes(solution: Routes | StrPath) -> Routes:
-    return read_solution(solution).routes if isinstance(solution, str | os.PathLike) else solution
+def as_routes(solution: Any, instance: Instance) -> Any:
+    """The routes of a file; anything else as it is, for `verify` to judge."""
+    if isinstance(solution, str | os.PathLike):
+        return read_solution(solution, instance.customers).routes
+    return solution
 
 
-def check(instance: Instance | StrPath, solution: Routes | StrPath) -> Verdict:
-    """Recomputes the cost and feasibility of routes, or of a .sol file.
+def check(instance: Instance | StrPath, solution: Any) -> Verdict:
+    """Recomputes the cost and feasibility of routes, a flat tour, or a solution file.
 
     A file that states another cost gets a fault that says so, and can still be feasible.
 
@@ -27,19 +38,40 @@ def check(instance: Instance | StrPath, solution: Routes | StrPath) -> Verdict:
     >>> line = Instance([0, 2, 2], 3, coordinates=[[0, 0], [3, 0], [7, 0]])
     >>> check(line, [[1, 2]]).faults
     ('route 1 has load 4, above the capacity 3',)
+    >>> check(line, [1, 0, 2, 0, 0]).cost
+    20.0
     """
-    file = (
-        read_solution(solution)
-        if isinstance(solution, str | os.PathLike)
-        else SolutionFile(solution)
-    )
-    verdict = verify(as_instance(instance), file.routes)
-    if file.stated_cost is not None and verdict.cost is not None:
-        # Published fractional costs were often summed in single precision.
-        slack = 0.501 * 10.0**-file.decimals + (1e-6 * verdict.cost if file.decimals else 0)
-        if abs(file.stated_cost - verdict.cost) > slack:
-            fault = (
-                f"the file states {file.stated_cost:.12g}, but the routes cost {verdict.cost:.12g}"
-            )
-            return replace(verdict, faults=(*verdict.faults, fault))
-    return verdict
+    problem = as_instance(instance)
+    if not isinstance(solution, str | os.PathLike):
+        return verify(problem, solution)
+    file = read_solution(solution, problem.customers)
+    verdict = verify(problem, file.routes)
+    if fits_stated_cost(file, verdict.cost):
+        return verdict
+    fault = f"the file states {file.stated_cost:.12g}, but the routes cost {verdict.cost:.12g}"
+    for distances, other in _other_conventions(problem).items():
+        if fits_stated_cost(file, verify(other, file.routes).cost):
+            fault += f"; the stated cost fits {distances} distances (--distances {distances})"
+    return replace(verdict, faults=(*verdict.faults, fault))
+
+
+def fits_stated_cost(file: SolutionFile, cost: float | None) -> bool:
+    """False only if the file states another cost."""
+    if file.stated_cost is None or cost is None:
+        return True
+    slack = _ROUNDING_ERROR * 10.0**-file.decimals
+    if file.decimals:
+        slack += _SUMMING_ERROR * cost
+    return abs(file.stated_cost - cost) <= slack
+
+
+def _other_conventions(instance: Instance) -> dict[str, Instance]:
+    """The instance under each other value of `--distances`, without its duration limit."""
+    unlimited = replace(instance, duration_limit=None)
+    if instance.matrix is not None:
+        return {"round": replace(unlimited, matrix=np.floor(instance.matrix + 0.5))}
+    return {
+        distances: replace(unlimited, distances=distances)
+        for distances in ("round", "exact")
+        if distances != instance.distances
+    }

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 import pooch
 import py7zr
 
-from routelab.harness.instances.catalogue import catalogue
-from routelab.harness.instances.sets import SETS, data_folder, set_named
-from routelab.harness.instances.vrp import read_vrp
+from routelab.harness.instances.catalogue import Known, members
+from routelab.harness.instances.sets import SETS, Archived, Published, data_folder, set_named
 from routelab.harness.system.console import Meter, say
-from routelab.solvers.errors import InputError, unknown
+from routelab.solvers.errors import unknown
 
 _RETRIES = 3
+_CONNECTIONS = 4
 _MAX_UNPACKED_BYTES = 2_000_000_000
 
 
@@ -32,53 +32,82 @@ def fetch(name: str) -> Path:
     """
     if (found := set_named(name)) is None:
         raise unknown("set", name, SETS)
-    published, folder = SETS[found], data_folder() / found
+    folder = data_folder() / found
     folder.mkdir(parents=True, exist_ok=True)
-    wanted = [
-        (base + known.instance + suffix, checksum)
-        for known in catalogue().values()
-        for base, suffix, checksum in (
-            (published.instances, ".vrp", known.vrp_sha256),
-            (published.solutions, ".sol", known.sol_sha256),
-        )
-        if known.set == found and base and not (folder / (known.instance + suffix)).exists()
-    ]
-    done = folder / ".unpacked"
-    wanted += [(url, "") for url in published.archives if not done.exists()]
     pooch.get_logger().setLevel("ERROR")
-
-    def get(item: tuple[str, str]) -> None:
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetch-") as scratch:
-            file = _download(*item, Path(scratch))
-            for member in _unpack(file) if published.archives else [file]:
-                if not (folder / member.name).exists():
-                    shutil.move(member, folder / member.name)
-
-    with Meter("files", len(wanted), len(wanted)) as meter, ThreadPoolExecutor(4) as threads:
-        for count, _ in enumerate(threads.map(get, wanted), 1):
-            meter.show(count, 0, count)
-    if published.archives:
-        done.touch()
-    say(f"{found}: {len(list(folder.glob('*.vrp')))} instances in {folder}")
+    addresses = SETS[found]
+    if isinstance(addresses, Archived):
+        _fetch_archives(addresses, folder)
+    else:
+        _fetch_files(addresses, members(found), folder)
+    say(f"{found}: {_count(folder, '.vrp')} instances in {folder}")
     return folder
+
+
+def _fetch_files(addresses: Published, instances: list[Known], folder: Path) -> None:
+    checksums = {}
+    for known in instances:
+        checksums[f"{addresses.instances}{known.instance}.vrp"] = known.vrp_sha256
+        if addresses.solutions:
+            checksums[f"{addresses.solutions}{known.instance}.sol"] = known.sol_sha256
+    missing = [url for url in checksums if not (folder / _file_name(url)).exists()]
+
+    def get(url: str) -> None:
+        with _scratch(folder) as scratch:
+            _keep(_download(url, checksums[url], Path(scratch)), folder)
+
+    with (
+        Meter("files", len(missing), len(missing)) as meter,
+        ThreadPoolExecutor(_CONNECTIONS) as threads,
+    ):
+        for count, _ in enumerate(threads.map(get, missing), 1):
+            meter.show(count, 0, count)
+
+
+def _fetch_archives(addresses: Archived, folder: Path) -> None:
+    def get(url: str, suffix: str) -> None:
+        if _count(folder, suffix) < addresses.count:
+            say(f"Downloading {url}")
+            with _scratch(folder) as scratch:
+                for file in _unpack(_download(url, "", Path(scratch))):
+                    _keep(file, folder)
+
+    get(addresses.instances, ".vrp")
+    try:
+        get(addresses.solutions, ".sol")
+    except DownloadError as error:
+        say(f"The instances are here, but not their solutions: {error}")
+
+
+def _count(folder: Path, suffix: str) -> int:
+    return len(list(folder.glob(f"*{suffix}")))
+
+
+def _file_name(url: str) -> str:
+    return url.rsplit("/", 1)[1]
+
+
+def _scratch(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    """On the same disk, so that a file arrives in `folder` whole or not at all."""
+    return tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetch-")
+
+
+def _keep(file: Path, folder: Path) -> None:
+    if not (folder / file.name).exists():
+        shutil.move(file, folder / file.name)
 
 
 def _download(url: str, checksum: str, scratch: Path) -> Path:
     if mirror := os.environ.get("ROUTELAB_MIRROR"):
         url = mirror.rstrip("/") + urlsplit(url).path
-    name = url.rsplit("/", 1)[1]
+    name = _file_name(url)
     store = pooch.create(
         scratch, "", registry={name: checksum or None}, urls={name: url}, retry_if_failed=_RETRIES
     )
     try:
-        file = Path(store.fetch(name))
-        if file.suffix == ".vrp" and not checksum:
-            read_vrp(file)  # a server may answer with an error page and call it a success
-    except InputError as error:
-        raise DownloadError(f"{url} is not an instance: {error}") from None
+        return Path(store.fetch(name))
     except (OSError, ValueError) as error:
         raise DownloadError(f"cannot download {url}: {error}") from None
-    return file
 
 
 def _unpack(archive: Path) -> list[Path]:
@@ -86,10 +115,10 @@ def _unpack(archive: Path) -> list[Path]:
     target = archive.with_name("unpacked")
     try:
         with py7zr.SevenZipFile(archive) as content:
-            members = [m for m in content.list() if m.filename.endswith((".vrp", ".sol"))]
-            if sum(member.uncompressed for member in members) > _MAX_UNPACKED_BYTES:
+            wanted = [m for m in content.list() if m.filename.endswith((".vrp", ".sol"))]
+            if sum(member.uncompressed for member in wanted) > _MAX_UNPACKED_BYTES:
                 raise DownloadError(f"{archive.name} would unpack to more than 2 GB")
-            content.extract(target, [member.filename for member in members])
+            content.extract(target, [member.filename for member in wanted])
     except py7zr.exceptions.ArchiveError as error:
         raise DownloadError(f"{archive.name} is not a sound 7z archive: {error}") from None
     return [file for file in target.rglob("*") if file.is_file() and not file.is_symlink()]

@@ -6,7 +6,7 @@ from typing import Any
 from routelab.harness.instances.loading import read_instance
 from routelab.harness.instances.sources import generated_cases
 from routelab.harness.instances.vrp import write_instance
-from routelab.harness.system.files import StrPath, blame
+from routelab.harness.system.files import StrPath
 from routelab.solvers.errors import require
 
 
@@ -21,16 +21,17 @@ def generate(
     """
     sizes = ",".join(map(str, customers)) if isinstance(customers, list) else customers
     settings = {"customers": sizes, "count": count, **recipe}
+    given = {key: str(value) for key, value in settings.items() if value is not None}
     paths = []
-    for case in generated_cases(
-        {key: str(value) for key, value in settings.items() if value is not None}
-    ):
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        paths.append(path := Path(folder, f"{case.name}.vrp"))
-        if not path.exists():
+    for case in generated_cases(given):
+        path = Path(folder, f"{case.name}.vrp")
+        if path.exists():
+            require(
+                read_instance(path).fingerprint == case.instance.fingerprint,
+                f"{path}: this file exists, with another instance; choose another folder",
+            )
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
             write_instance(path, case.instance, case.name)
-            continue
-        same = read_instance(path).fingerprint == case.instance.fingerprint
-        with blame(path):
-            require(same, "this file exists, with another instance; choose another folder")
+        paths.append(path)
     return paths

@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from routelab.harness.instances.catalogue import Known, catalogue
+from routelab.harness.instances.arrays import SUFFIXES
+from routelab.harness.instances.catalogue import catalogue
 from routelab.harness.instances.sol import read_solution
 from routelab.harness.instances.verify import Verdict, verify
 from routelab.harness.instances.vrp import VrpFile, read_vrp
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame
-from routelab.solvers.errors import InputError, unknown
+from routelab.solvers.errors import InputError, require, unknown
 from routelab.solvers.instance import Instance
 
 
@@ -44,34 +45,47 @@ def read_instance(
     if distances not in (None, "round", "exact"):
         raise unknown("distance convention", str(distances), ["round", "exact"])
     with blame(path):
+        require(
+            Path(path).suffix.lower() not in SUFFIXES,
+            "this is a file of many instances, for `routelab run --instances` or `read_instances`",
+        )
         file = read_vrp(path)
-        if distances is None and file.fields["distances"] is None:
-            for name in (Path(path).stem, file.name):
-                if (known := catalogue().get(name.lower())) and _is(known, file, Path(path)):
-                    return file.instance(known.distances, vehicles)
+        if distances is None and file.leaves_convention_open:
+            distances = _published_convention(file, Path(path))
         return file.instance(distances, vehicles)
 
 
-def _is(known: Known, file: VrpFile, path: Path) -> bool:
-    """Whether the file holds the instance whose name it bears."""
-    with suppress(InputError):
-        instance = file.instance(known.distances)
-        if known.fingerprint:
-            return instance.fingerprint == known.fingerprint
-        # Without a fingerprint, the evidence is a solution beside it at about the published cost.
-        cost = verify(instance, read_solution(path.with_suffix(".sol")).routes).cost or 0.0
-        return instance.customers == known.customers and abs(cost / known.cost - 1) < 0.005
-    return False
+def _published_convention(file: VrpFile, path: Path) -> str | None:
+    """That of the published instance with this data. Some data is published under both."""
+    same_size = [known for known in catalogue().values() if known.customers == file.customers]
+    fingerprints = set()
+    for distances in {known.distances for known in same_size} - {"matrix"}:
+        with suppress(InputError):  # unsolvable under this convention
+            fingerprints.add(file.instance(distances).fingerprint)
+    conventions = {
+        known.instance.lower(): known.distances
+        for known in same_size
+        if known.fingerprint in fingerprints
+    }
+    for name in (path.stem.lower(), file.name.lower()):
+        if name in conventions:
+            return conventions[name]
+    choices = set(conventions.values())
+    return choices.pop() if len(choices) == 1 else None
 
 
 def load_case(path: Path, distances: str | None = None, vehicles: int | None = None) -> Case:
-    instance, beside = read_instance(path, distances, vehicles), path.with_suffix(".sol")
-    if beside.is_file():
-        try:
-            verdict = verify(instance, read_solution(beside).routes)
-            if verdict.feasible:
-                return Case(path.stem, instance, verdict)
-            say(f"Not used as a reference: {beside}: {verdict.faults[0]}")
-        except InputError as error:
-            say(f"Not used as a reference: {error}")
-    return Case(path.stem, instance)
+    instance = read_instance(path, distances, vehicles)
+    return Case(path.stem, instance, _reference(path.with_suffix(".sol"), instance))
+
+
+def _reference(path: Path, instance: Instance) -> Verdict | None:
+    if not path.is_file():
+        return None
+    try:
+        verdict = verify(instance, read_solution(path, instance.customers).routes)
+        require(verdict.feasible, f"{path}: {'; '.join(verdict.faults[:1])}")
+    except InputError as error:
+        say(f"Not used as a reference: {error}")
+        return None
+    return verdict

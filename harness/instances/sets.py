@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from routelab.solvers.errors import InputError
 from routelab.solvers.sources import cache_folder
 
 _GITHUB = "https://raw.githubusercontent.com/"
@@ -13,23 +14,44 @@ _MIRROR = _GITHUB + "vidalt/CVRPLIB/34985dd200238b69b8eb18abb8e4b0f6fd8b9257/"
 _CVRPLIB = "https://galgos.inf.puc-rio.br/cvrplib/"
 
 
+class MissingSetError(InputError):
+    """Instances that `fetch(name)` would download."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"{cause}; get it with `routelab fetch {name}`, or set ROUTELAB_DATA")
+        self.name = name
+        self.cause = cause
+
+
 @dataclass(frozen=True)
 class Published:
-    """Folders with one file for each instance of the catalogue, or 7z archives of the whole set."""
+    """The addresses of two folders, with a file for each instance of the catalogue."""
 
-    instances: str = ""
+    instances: str
     solutions: str = ""
-    archives: tuple[str, ...] = ()
 
 
-SETS = {
+@dataclass(frozen=True)
+class Archived:
+    """The addresses of two 7z archives, with `count` files each."""
+
+    instances: str
+    solutions: str
+    count: int
+
+
+SETS: dict[str, Published | Archived] = {
     "X": Published(_PYVRP, _PYVRP),
     "XXL": Published(_PYVRP + "XXL/", _PYVRP + "XXL/"),
-    "XL": Published(archives=(_CVRPLIB + "en/download/instance-set/21",)),
-    "XML100": Published(
-        archives=tuple(
-            f"{_CVRPLIB}uploads/files/xml100/{part}.7z" for part in ("instances", "solutions")
-        )
+    "XL": Archived(
+        _CVRPLIB + "en/download/instance-set/21",
+        _CVRPLIB + "en/download/instance-set-bks/21",
+        count=100,
+    ),
+    "XML100": Archived(
+        _CVRPLIB + "uploads/files/xml100/instances.7z",
+        _CVRPLIB + "uploads/files/xml100/solutions.7z",
+        count=10_000,
     ),
     "CMT": Published(_HGS),
     **{

@@ -1,29 +1,110 @@
-"""What `--instances` accepts: a file, a folder, a glob, a named set, or `generated:...`."""
+"""What `--instances` accepts: files, sets and recipes, each with an optional size and slice."""
 
 import glob
+import math
 import os
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import click
-
-from routelab.harness.instances.catalogue import catalogue
+from routelab.harness.instances.arrays import SUFFIXES, Arrays, read_arrays
+from routelab.harness.instances.catalogue import Known, catalogue, members
 from routelab.harness.instances.loading import Case, load_case
-from routelab.harness.instances.sets import SETS, data_folder, set_named
+from routelab.harness.instances.sets import SETS, MissingSetError, data_folder, set_named
+from routelab.harness.instances.uniform import Uniform
+from routelab.harness.instances.vrp import read_vrp
 from routelab.harness.specs.settings import build, parse_spec
 from routelab.harness.system.console import say
-from routelab.harness.system.files import blame
-from routelab.solvers.errors import InputError, require, unknown
+from routelab.harness.system.files import StrPath, blame
+from routelab.solvers.errors import require, unknown
+from routelab.solvers.instance import Instance
 
+if TYPE_CHECKING:
+    from routelab.solvers.generate import Recipe
+
+_RECIPES = ("generated", "uniform")
+_MAX_GENERATED = 100_000
 _SPLITS = {
     "train": ("train",),
     "validation": ("validation",),
     "panel": ("panel",),
     "unseen": ("validation", "panel"),
 }
+_SLICE = re.compile(r"\[ *(-?\d+)? *: *(-?\d+)? *(?:: *(-?\d+)? *)?\]$")
+_SIZES = re.compile(r"[:,]customers=([^:,/]*)$")
+
+#: Makes a case, given the distance convention and the fleet limit that the user asked for.
+_Loader = Callable[[str | None, int | None], Case]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """An instance that is not loaded yet, so that a part of a large source is quick."""
+
+    load: _Loader
+    #: Their number, or the file that tells it.
+    customers: int | Path
+
+    def size(self) -> int:
+        if isinstance(self.customers, int):
+            return self.customers
+        with blame(self.customers):
+            return read_vrp(self.customers).customers
+
+
+@dataclass(frozen=True)
+class _Source:
+    """`X:train:customers=100-300[:5]`, taken apart."""
+
+    base: str
+    fewest: int = 0
+    most: float = math.inf
+    part: slice | None = None
+
+    @classmethod
+    def parse(cls, text: str, folder: Path) -> "_Source":
+        source = cls(text)
+        if os.path.exists(folder / text):
+            return source
+        if found := _SLICE.search(text):
+            start, stop, step = (int(number) if number else None for number in found.groups())
+            require(step != 0, f"{text}: the step of a slice cannot be 0")
+            source = cls(text[: found.start()], part=slice(start, stop, step))
+        found = _SIZES.search(source.base)
+        if found and source.base.partition(":")[0] not in _RECIPES:
+            require(
+                re.fullmatch(r"\d+-?\d*|-\d+", found[1]),
+                f"{text}: write sizes as customers=100-300, 100-, -300 or 100",
+            )
+            bounds = found[1].split("-")
+            source = replace(
+                source,
+                base=source.base[: found.start()],
+                fewest=int(bounds[0] or 0),
+                most=int(bounds[-1]) if bounds[-1] else math.inf,
+            )
+        return source
+
+    def admits(self, customers: int) -> bool:
+        return self.fewest <= customers <= self.most
+
+    @property
+    def has_sizes(self) -> bool:
+        return self.fewest > 0 or self.most < math.inf
+
+
+def read_instances(
+    source: StrPath, distances: str | None = None, vehicles: int | None = None
+) -> list[Instance]:
+    """The instances of anything that `--instances` takes, in their order.
+
+    >>> [instance.capacity for instance in read_instances("uniform:customers=20[:2]")]
+    [30.0, 30.0]
+    """
+    return [case.instance for case in _cases(str(source), distances, vehicles)]
 
 
 def load_cases(
@@ -31,49 +112,99 @@ def load_cases(
 ) -> list[Case]:
     """Every instance that the sources name. One that is named twice counts once."""
     cases: dict[str, Case] = {}
+    copies = []
     for source in sources:
         for case in _cases(source, distances, vehicles):
             if cases.setdefault(case.id, case).name != case.name:
-                say(f"{case.name} holds the same data as {cases[case.id].name}, and runs as that.")
+                copies.append(case)
+    if copies:
+        first = copies[0]
+        more = f"; likewise {len(copies) - 1:,} more" if len(copies) > 1 else ""
+        say(f"{first.name} holds the same data as {cases[first.id].name}, and runs as that{more}.")
     return list(cases.values())
 
 
-def is_path(source: str, base: Path) -> bool:
-    """Whether a source means files under `base`, rather than a set, a known name or a recipe."""
-    word = source.partition(":")[0]
-    named = word == "generated" or set_named(word) or word.lower() in catalogue()
-    return not named or (base / source).is_file() or any((base / source).glob("*.vrp"))
+def is_path(source: str, folder: Path) -> bool:
+    """Whether a source means files under `folder`, rather than a set, a known name or a recipe."""
+    base = _Source.parse(source, folder).base
+    word = base.partition(":")[0]
+    named = word in _RECIPES or set_named(word) or word.lower() in catalogue()
+    return not named or (folder / base).is_file() or any((folder / base).glob("*.vrp"))
 
 
-def _cases(source: str, distances: str | None, vehicles: int | None) -> Iterator[Case]:
-    if is_path(source, Path()):
-        paths = _files(source)
-    elif source.partition(":")[0] == "generated":
-        with blame(source):
-            for case in generated_cases(parse_spec(source)[1]):
-                changed = replace(case.instance, distances=distances or "round", vehicles=vehicles)
-                yield Case(case.name, changed)
-        return
-    else:
-        paths = _named(source)
-    for path in paths:
-        yield load_case(path, distances, vehicles)
+def _cases(text: str, distances: str | None, vehicles: int | None) -> list[Case]:
+    source = _Source.parse(text, Path())
+    entries = _entries(source)
+    if source.has_sizes:
+        entries = [entry for entry in entries if source.admits(entry.size())]
+        require(entries, f"{text}: no instance is of that size")
+    chosen = entries[source.part or slice(None)]
+    require(chosen, f"{text}: this takes none of the {len(entries):,} instances")
+    return [entry.load(distances, vehicles) for entry in chosen]
+
+
+def _entries(source: _Source) -> list[_Entry]:
+    if is_path(source.base, Path()):
+        return [entry for path in _files(source.base) for entry in _file_entries(path)]
+    word, _, settings_text = source.base.partition(":")
+    if word not in _RECIPES:
+        return _published(source)
+    with blame(source.base):
+        settings = parse_spec(source.base)[1]
+        require(settings or not settings_text, f"write its settings as in {word}:customers=100")
+        if word == "generated":
+            return _generated(settings)
+        uniform = build(Uniform, settings)
+        return _array_entries(uniform.name, uniform.draw())
+
+
+def _file_entries(path: Path) -> list[_Entry]:
+    if path.suffix.lower() not in SUFFIXES:
+        return [_Entry(partial(load_case, path), path)]
+    with blame(path):
+        return _array_entries(path.stem, read_arrays(path))
+
+
+def _array_entries(stem: str, instances: list[Arrays]) -> list[_Entry]:
+    def load(index: int, distances: str | None, vehicles: int | None) -> Case:
+        name = f"{stem}/{index:05}"
+        with blame(name):
+            return Case(name, instances[index].instance(distances, vehicles))
+
+    return [_Entry(partial(load, k), len(arrays.demand)) for k, arrays in enumerate(instances)]
 
 
 def generated_cases(settings: dict[str, str]) -> Iterator[Case]:
     """`count` instances with consecutive seeds for each size in `customers`."""
-    from routelab.solvers.generate import Recipe, generate  # SciPy takes long to import
+    return (entry.load(None, None) for entry in _generated(settings))
+
+
+def _generated(settings: dict[str, str]) -> list[_Entry]:
+    from routelab.solvers.generate import Recipe  # SciPy takes long to import
 
     settings = dict(settings)
     count = settings.pop("count", "1")
-    require(count.isdecimal() and 1 <= int(count) <= 100_000, "count must be from 1 to 100,000")
+    require(
+        count.isdecimal() and 1 <= int(count) <= _MAX_GENERATED,
+        f"count must be from 1 to {_MAX_GENERATED:,}",
+    )
+    entries = []
     for size in settings.pop("customers", "100").split(","):
         recipe = build(Recipe, {**settings, "customers": size})
-        choices = recipe.depot, recipe.positions, recipe.demands, recipe.route_length
-        tail = "".join(f"-{choice}" for choice in choices if choice is not None)
         for seed in range(recipe.seed, recipe.seed + int(count)):
-            name = f"G-n{recipe.customers + 1}-s{seed}{tail}"
-            yield Case(name, generate(replace(recipe, seed=seed)))
+            entries.append(_Entry(partial(_generate, replace(recipe, seed=seed)), recipe.customers))
+    return entries
+
+
+def _generate(recipe: "Recipe", distances: str | None, vehicles: int | None) -> Case:
+    from routelab.solvers.generate import generate
+
+    choices = recipe.depot, recipe.positions, recipe.demands, recipe.route_length
+    tail = "".join(f"-{choice}" for choice in choices if choice is not None)
+    name = f"G-n{recipe.customers + 1}-s{recipe.seed}{tail}"
+    with blame(name):
+        instance = replace(generate(recipe), distances=distances or "round", vehicles=vehicles)
+    return Case(name, instance)
 
 
 def _files(source: str) -> list[Path]:
@@ -87,47 +218,57 @@ def _files(source: str) -> list[Path]:
     chosen = chosen or [file for file in matches if file.is_file() and file.suffix != ".sol"]
     chosen = [file for file in chosen if not file.name.startswith(".")]
     if not chosen and re.fullmatch(r"\w+(:\w+)?", source) and not path.exists():
-        raise unknown("set or file", source, [*SETS, "generated"])
-    require(chosen, f"{source}: no instance file was found there")
+        raise unknown("set or file", source, [*SETS, *_RECIPES])
+    hint = "; a slice has a colon, as in [5:6]" if re.search(r"\[\d+\]$", source) else ""
+    require(chosen, f"{source}: no instance file was found there{hint}")
     return sorted(chosen, key=_natural)
 
 
-def _named(source: str) -> list[Path]:
-    word, _, split = source.partition(":")
-    name = set_named(word) or catalogue()[word.lower()].set
-    members = [known for known in catalogue().values() if known.set == name]
-    if split:
-        splits = [key for key in _SPLITS if any(known.split for known in members)]
-        if split not in splits:
-            raise unknown(f"part of {name}", split, splits)
-        members = [known for known in members if known.split in _SPLITS[split]]
-    if not set_named(word):
-        members = [catalogue()[word.lower()]]
+def _published(source: _Source) -> list[_Entry]:
+    """A set, one of its splits, or one published instance."""
+    word, _, split = source.base.partition(":")
+    name = set_named(word)
+    if name and not split:
+        return _whole_set(name, source)
+    if name:
+        wanted = _split(name, split)
+    else:
+        require(not split, f"{source.base}: {word} is one instance, and has no parts")
+        wanted = [catalogue()[word.lower()]]
+    return [_Entry(partial(_load_published, known), known.customers) for known in wanted]
+
+
+def _split(name: str, split: str) -> list[Known]:
+    splits = _SPLITS if any(known.split for known in members(name)) else {}
+    if split not in splits:
+        raise unknown(f"part of {name}", split, splits)
+    return [known for known in members(name) if known.split in splits[split]]
+
+
+def _load_published(known: Known, distances: str | None, vehicles: int | None) -> Case:
+    path = data_folder() / known.set / f"{known.instance}.vrp"
+    if not path.is_file():
+        raise MissingSetError(known.set, f"{known.instance} is not in {path.parent}")
+    return load_case(path, distances, vehicles)
+
+
+def _whole_set(name: str, source: _Source) -> list[_Entry]:
+    """What the set's folder holds, which may be less than is published."""
     folder = data_folder() / name
-    whole_set = set_named(word) and not split
-    paths = [folder / f"{known.instance}.vrp" for known in members]
-    if not (any(folder.glob("*.vrp")) if whole_set else all(map(os.path.isfile, paths))):
-        _offer_fetch(name, folder)
-    if not whole_set:
-        return paths
-    present = _files(str(folder))
-    if len(present) < len(members):
-        say(
-            f"{folder} holds {len(present)} of {len(members)} instances; "
-            f"`routelab fetch {name}` gets the rest."
-        )
-    return present
-
-
-def _offer_fetch(name: str, folder: Path) -> None:
-    message = f"the set {name} is not in {folder}"
-    asked = sys.stdin.isatty() and sys.stderr.isatty()
-    if not (asked and click.confirm(f"{message}. Download it?", err=True)):
-        raise InputError(f"{message}; get it with `routelab fetch {name}`, or set ROUTELAB_DATA")
-    from routelab.harness.instances.fetching import fetch
-
-    fetch(name)
+    if not any(folder.glob("*.vrp")):
+        raise MissingSetError(name, f"the set {name} is not in {folder}")
+    paths = _files(str(folder))
+    sizes = {known.instance: known.customers for known in members(name)}
+    wanted = {instance for instance, customers in sizes.items() if source.admits(customers)}
+    present = wanted & {path.stem for path in paths}
+    if present != wanted:
+        shortfall = f"{folder} holds {len(present)} of these {len(wanted)} instances"
+        if not present and source.has_sizes:
+            raise MissingSetError(name, shortfall)
+        say(f"{shortfall}; `routelab fetch {name}` gets the rest.")
+    return [_Entry(partial(load_case, path), sizes.get(path.stem, path)) for path in paths]
 
 
 def _natural(path: Path) -> list[str]:
+    """A sort key under which 9 comes before 10."""
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]

@@ -1,14 +1,17 @@
 """The judge of solutions. It shares no code with the solvers' own bookkeeping."""
 
 import math
-import operator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from routelab.solvers.instance import TOLERANCE, Instance, Routes
+from routelab.harness.instances.tours import plain_routes
+from routelab.solvers.errors import InputError
+from routelab.solvers.instance import TOLERANCE, Floats, Instance, Ints, Routes
+
+_MOST_ROUTES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Verdict:
     status: str
     #: None if the routes are too broken to have one.
     cost: float | None
-    #: As plain lists, without empty routes.
+    #: As plain lists, without the depot and without empty routes.
     routes: Routes
     faults: tuple[str, ...] = ()
 
@@ -28,47 +31,51 @@ class Verdict:
 
 
 def verify(instance: Instance, answer: Any) -> Verdict:
-    """Judges whatever a solver returned: it should be lists of the customers 1..n."""
+    """Judges whatever a solver returned: it should be routes, or a tour, of the customers 1..n."""
     try:
-        numbered = [list(map(operator.index, route)) for route in answer]
-    except TypeError:
-        return Verdict("invalid", None, [], (f"expected lists of customers, not {answer!r:.80}",))
+        numbered = plain_routes(answer)
+    except InputError as error:
+        return Verdict("invalid", None, [], (str(error),))
     routes = [route for route in numbered if route]
     if not routes:
         return Verdict("infeasible", None, [], ("no feasible solution was found",))
-    n = instance.customers
-    low, high = min(map(min, routes)), max(map(max, routes))
-    if low < 1 or high > n:
-        fault = (
-            f"{low if low < 1 else high} is not a customer; they are 1 to {n}, without the depot"
-        )
-        return Verdict("invalid", None, [], (fault,))
+    for node in (min(map(min, routes)), max(map(max, routes))):
+        if not 1 <= node <= instance.customers:
+            fault = f"{node} is not a customer; they are 1 to {instance.customers}, the depot is 0"
+            return Verdict("invalid", None, [], (fault,))
 
     walk = np.fromiter(chain.from_iterable([0, *route] for route in routes), np.int64)
-    starts = np.flatnonzero(walk == 0)
     legs = instance.distance(walk, np.roll(walk, -1))
     cost = math.fsum(legs.tolist())
-    visits = np.bincount(walk, minlength=n + 1)[1:]
-    faults = _listed("is visited more than once", visits > 1) + _listed(
-        "is not visited", visits == 0
-    )
+    visits = np.bincount(walk, minlength=instance.customers + 1)[1:]
+    faults = _listed("is visited more than once", visits > 1)
+    faults += _listed("is not visited", visits == 0)
     if faults:
         return Verdict("invalid", cost, routes, tuple(faults))
 
-    numbers = [k + 1 for k, route in enumerate(numbered) if route]
-    for what, amounts, name, limit in (
-        ("load", instance.demands[walk], "capacity", instance.capacity),
-        ("duration", legs + instance.service_times[walk], "limit", instance.duration_limit),
-    ):
-        if limit is not None:
-            totals = np.add.reduceat(amounts, starts)
-            for r in np.flatnonzero(totals > limit * (1 + TOLERANCE))[:5]:
-                faults.append(
-                    f"route {numbers[r]} has {what} {totals[r]:.12g}, above the {name} {limit:.12g}"
-                )
-    if instance.vehicles is not None and len(routes) > instance.vehicles:
-        faults.append(f"{len(routes)} routes are more than the {instance.vehicles} vehicles")
+    numbers = [k for k, route in enumerate(numbered, 1) if route]
+    faults = _broken_limits(instance, walk, legs, numbers)
     return Verdict("infeasible" if faults else "ok", cost, routes, tuple(faults))
+
+
+def _broken_limits(instance: Instance, walk: Ints, legs: Floats, numbers: list[int]) -> list[str]:
+    """`numbers` are those that the routes of the walk had in the answer."""
+    starts = np.flatnonzero(walk == 0)
+
+    def excesses(what: str, amounts: Floats, name: str, limit: float) -> list[str]:
+        totals = np.add.reduceat(amounts, starts)
+        return [
+            f"route {numbers[r]} has {what} {totals[r]:.12g}, above the {name} {limit:.12g}"
+            for r in np.flatnonzero(totals > limit * (1 + TOLERANCE))[:_MOST_ROUTES_NAMED]
+        ]
+
+    faults = excesses("load", instance.demands[walk], "capacity", instance.capacity)
+    if instance.duration_limit is not None:
+        times = legs + instance.service_times[walk]
+        faults += excesses("duration", times, "limit", instance.duration_limit)
+    if instance.vehicles is not None and len(starts) > instance.vehicles:
+        faults.append(f"{len(starts)} routes are more than the {instance.vehicles} vehicles")
+    return faults
 
 
 def _listed(fault: str, affected: np.ndarray) -> list[str]:

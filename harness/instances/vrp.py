@@ -1,6 +1,6 @@
 """VRPLIB instance files: what their keys and sections mean."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,15 @@ from routelab.solvers.instance import (
 _WEIGHT_TYPES = {"EUC_2D": None, "CEIL_2D": "ceil", "EXACT_2D": "exact", "EXPLICIT": None}
 #: Each layout's triangle, read by rows. A triangle by columns is its mirror by rows.
 _TRIANGLES: dict[str, tuple[Any, int]] = {
-    "UPPER_ROW": (np.triu, 1), "LOWER_COL": (np.triu, 1),
-    "LOWER_ROW": (np.tril, -1), "UPPER_COL": (np.tril, -1),
-    "UPPER_DIAG_ROW": (np.triu, 0), "LOWER_DIAG_COL": (np.triu, 0),
-    "LOWER_DIAG_ROW": (np.tril, 0), "UPPER_DIAG_COL": (np.tril, 0),
-}  # fmt: skip
+    "UPPER_ROW": (np.triu, 1),
+    "LOWER_COL": (np.triu, 1),
+    "LOWER_ROW": (np.tril, -1),
+    "UPPER_COL": (np.tril, -1),
+    "UPPER_DIAG_ROW": (np.triu, 0),
+    "LOWER_DIAG_COL": (np.triu, 0),
+    "LOWER_DIAG_ROW": (np.tril, 0),
+    "UPPER_DIAG_COL": (np.tril, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,14 @@ class VrpFile:
     name: str
     #: Keyword arguments for `Instance`, with the depot moved to the front.
     fields: dict[str, Any]
+
+    @property
+    def customers(self) -> int:
+        return len(self.fields["demands"]) - 1
+
+    @property
+    def leaves_convention_open(self) -> bool:
+        return self.fields["distances"] is None and "matrix" not in self.fields
 
     def instance(self, distances: str | None = None, vehicles: int | None = None) -> Instance:
         fields = dict(self.fields)
@@ -162,7 +174,8 @@ def write_instance(path: StrPath, instance: Instance, name: str = "instance") ->
     The exception is rounded distances over fractional coordinates, which the format cannot state.
     """
     weights = {"matrix": "EXPLICIT", "ceil": "CEIL_2D"}.get(instance.distances, "EUC_2D")
-    if instance.distances == "exact" and replace(instance, distances=None).distances == "round":  # type: ignore[arg-type]
+    whole_points = instance.coordinates is not None and not (instance.coordinates % 1).any()
+    if instance.distances == "exact" and whole_points:  # which EUC_2D would round
         weights = "EXACT_2D"
     header = {
         "NAME": " ".join(name.split()),
@@ -177,22 +190,21 @@ def write_instance(path: StrPath, instance: Instance, name: str = "instance") ->
     lines = [f"{key} : {value}" for key, value in header.items() if value is not None]
     if instance.matrix is not None:
         lines += ["EDGE_WEIGHT_SECTION", *map(_row, instance.matrix.tolist())]
-    for section, table in (
-        ("NODE_COORD_SECTION", instance.coordinates),
-        ("DEMAND_SECTION", instance.demands[:, None]),
-        (
-            "SERVICE_TIME_SECTION",
-            instance.service_times[:, None] if instance.service_times.any() else None,
-        ),
-    ):
-        if table is not None:
-            lines += [section, *(f"{k} {_row(row)}" for k, row in enumerate(table.tolist(), 1))]
+    if instance.coordinates is not None:
+        lines += _node_section("NODE_COORD_SECTION", instance.coordinates)
+    lines += _node_section("DEMAND_SECTION", instance.demands[:, None])
+    if instance.service_times.any():
+        lines += _node_section("SERVICE_TIME_SECTION", instance.service_times[:, None])
     write_atomically(path, "\n".join([*lines, "DEPOT_SECTION", "1", "-1", "EOF", ""]))
 
 
 def format_number(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(float(value)).removesuffix(".0")
+
+
+def _node_section(name: str, table: Floats) -> list[str]:
+    return [name, *(f"{node} {_row(row)}" for node, row in enumerate(table.tolist(), 1))]
 
 
 def _row(values: list[float]) -> str:

@@ -11,11 +11,13 @@ from matplotlib.figure import Figure
 from routelab.harness.instances.checking import as_instance, as_routes
 from routelab.harness.instances.verify import verify
 from routelab.harness.reporting.style import image, styled
-from routelab.harness.system.files import StrPath, write_atomically
+from routelab.harness.system.files import StrPath, has_content, write_atomically
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Floats, Instance, Routes
 
 _MOST_VECTOR_POINTS = 3000  # more are drawn as pixels, to keep the file small
+#: The title in a plot's metadata, which tells it from a user's own picture.
+_SIGNATURE = "Routes drawn by routelab"
 
 
 def check_plottable(instance: Instance, out: StrPath | None) -> None:
@@ -23,6 +25,10 @@ def check_plottable(instance: Instance, out: StrPath | None) -> None:
     require(
         out is None or Path(out).suffix.lower() in (".png", ".svg", ".pdf"),
         f"{out}: a plot is a .png, .svg or .pdf file",
+    )
+    require(
+        out is None or not has_content(out) or _SIGNATURE.encode() in Path(out).read_bytes(),
+        f"{out}: this file exists, and is no plot of routes; remove it or choose another name",
     )
 
 
@@ -32,7 +38,7 @@ def plot(
     """Draws routes, or a .sol file. With `out`, also writes the figure as PNG, SVG or PDF."""
     problem = as_instance(instance)
     check_plottable(problem, out)
-    verdict = verify(problem, as_routes(solution))
+    verdict = verify(problem, as_routes(solution, problem))
     require(verdict.routes, "; ".join(verdict.faults))
     with styled():
         figure = Figure(figsize=(7, 7))
@@ -41,7 +47,7 @@ def plot(
             title += f" ({verdict.status})"
         draw_routes(figure.subplots(), np.asarray(problem.coordinates), verdict.routes, title)
         if out is not None:
-            write_atomically(out, image(figure, Path(out).suffix.lower()[1:]))
+            write_atomically(out, image(figure, Path(out).suffix.lower()[1:], _SIGNATURE))
     return figure
 
 

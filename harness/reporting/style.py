@@ -75,7 +75,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:kept]}...{name[-kept:]}"
 
 
-def image(figure: Figure, form: str) -> bytes:
+def image(figure: Figure, form: str, title: str | None = None) -> bytes:
     data = io.BytesIO()
-    figure.savefig(data, format=form, dpi=150)
+    figure.savefig(data, format=form, dpi=150, metadata={"Title": title} if title else None)
     return data.getvalue()

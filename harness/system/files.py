@@ -1,8 +1,9 @@
 """Reading users' text files, and writing files so that they are whole or absent."""
 
+import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -19,7 +20,8 @@ def blame(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        error.args = (f"{place}: {error}",)
+        raise
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -51,6 +53,23 @@ def check_writable(path: StrPath, *inputs: StrPath) -> None:
     for source in inputs:
         same = target.exists() and os.path.exists(source) and target.samefile(source)
         require(not same, f"{path}: writing there would overwrite the input")
+
+
+def has_content(path: StrPath) -> bool:
+    """Whether writing there would destroy anything."""
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Lets one process at a time look at a file and then replace it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # network file systems may not lock folders
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def write_atomically(path: StrPath, data: bytes | str) -> None:

@@ -10,6 +10,8 @@ from .harness.instances.fetching import fetch as fetch
 from .harness.instances.generating import generate as generate
 from .harness.instances.loading import Instance as Instance
 from .harness.instances.loading import read_instance as read_instance
+from .harness.instances.saving import save_solution as save_solution
+from .harness.instances.sources import read_instances as read_instances
 from .harness.instances.sol import read_solution as read_solution
 from .harness.instances.sol import write_solution as write_solution
 from .harness.instances.vrp import write_instance as write_instance

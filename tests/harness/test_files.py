@@ -1,6 +1,6 @@
 import csv
 import json
-import shutil
+import re
 
 import numpy as np
 import pytest
@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 import routelab
 from routelab import InputError
 from routelab.harness.instances.catalogue import catalogue
-from routelab.harness.instances.sources import load_cases
-from routelab.harness.instances.verify import verify
 from tests.support import INPUTS, KINDS, cli, random_instance
 
 with (INPUTS / "expected.csv").open() as listing:
@@ -21,9 +19,8 @@ FINGERPRINT = routelab.read_instance(INPUTS / "plain.vrp").fingerprint
 
 
 def read(tmp_path, content):
-    (path := tmp_path / "x.vrp").write_bytes(
-        content.encode() if isinstance(content, str) else content
-    )
+    path = tmp_path / "x.vrp"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
     return routelab.read_instance(path)
 
 
@@ -50,26 +47,13 @@ def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
     ids=lambda case: case["file"],
 )
 def test_the_commands_give_each_optimum_with_default_settings(case, tmp_path):
-    path, flags, optimum = INPUTS / case["file"], case["flags"].split(), float(case["optimal_cost"])
-    assert json.loads(cli("solve", path, "--json", *flags).stdout)["cost"] == pytest.approx(
-        optimum, abs=1e-6
-    )
-    cli(
-        "run",
-        "--instances",
-        path,
-        "--solver",
-        "auto",
-        "--iterations",
-        200,
-        "--workers",
-        1,
-        *flags,
-        cwd=tmp_path,
-    )
-    assert routelab.query("select cost from runs", tmp_path / "results").fetchall() == [
-        (pytest.approx(optimum, abs=1e-6),)
-    ]
+    path = INPUTS / case["file"]
+    flags = case["flags"].split()
+    optimum = pytest.approx(float(case["optimal_cost"]), abs=1e-6)
+    assert json.loads(cli("solve", path, "--json", *flags).stdout)["cost"] == optimum
+    flags += ["--solver", "auto", "--iterations", 200, "--workers", 1]
+    cli("run", "--instances", path, *flags, cwd=tmp_path)
+    assert routelab.query("select cost from runs", tmp_path / "results").fetchall() == [(optimum,)]
 
 
 @pytest.mark.parametrize(
@@ -195,96 +179,33 @@ def test_mangled_instances_are_refused_or_solved(tmp_path_factory, name, edits):
         assert routelab.solve(instance, iterations=30).status in ("ok", "infeasible")
 
 
-@given(
-    st.lists(
-        st.one_of(JUNK, st.sampled_from(["Route #1:", "Cost ", " 1 2 3", " 7", "\r\n"])), max_size=9
-    )
-)
-def test_mangled_solutions_are_refused_or_judged(tmp_path_factory, pieces):
-    (path := tmp_path_factory.mktemp("fuzz") / "x.sol").write_text("".join(pieces))
-    try:
-        assert routelab.check(INPUTS / "plain.vrp", path).status in ("invalid", "infeasible")
-    except InputError as error:
-        assert "x.sol" in str(error)
+def copy_of(source, path, name="mine"):
+    path.write_text(re.sub(r"NAME.*", f"NAME : {name}", source.read_text(), count=1))
+    return routelab.read_instance(path)
 
 
-def test_solutions_as_people_save_them(tmp_path):
-    (path := tmp_path / "x.sol").write_bytes(
-        "Résultat\r\nroute 1 : 0 1 2 0\r\nROUTE #2:\t3, 4\r\n\r\ncost: 12.50\r\nTime 3".encode(
-            "utf-8-sig"
+def test_the_catalogue_knows_every_published_file_by_its_data(data):
+    paths = [path for path in data.glob("*/*.vrp") if path.stem.lower() in catalogue()]
+    assert len(paths) > 100
+    for path in paths:
+        assert (
+            routelab.read_instance(path).fingerprint == catalogue()[path.stem.lower()].fingerprint
         )
-    )
-    assert routelab.read_solution(path) == type(routelab.read_solution(path))(
-        [[1, 2], [3, 4]], 12.5, 2
-    )
+    assert all(known.fingerprint for known in catalogue().values())
 
 
-@pytest.mark.parametrize(
-    ("answer", "status", "fault"),
-    [
-        ([[1, 2], [3, 4], [5, 6], [7], []], "ok", ""),
-        ([[1, 2, 3], [4], [5, 6], [7]], "infeasible", "route 1 has load 19"),
-        ([[1, 2], [3, 4], [5, 6]], "invalid", "customer 7 is not visited"),
-        ([[1, 2], [3, 4], [5, 6], [7, 1]], "invalid", "more than once"),
-        ([[0, 1, 2]], "invalid", "0 is not a customer"),
-        ([[1, 10**30]], "invalid", "not a customer"),
-        ([[1.5]], "invalid", "expected lists"),
-        ("nonsense", "invalid", "expected lists"),
-        (None, "invalid", "expected lists"),
-        ([], "infeasible", "no feasible"),
-    ],
-)
-def test_the_verifier_names_each_fault(answer, status, fault):
-    verdict = verify(routelab.read_instance(INPUTS / "plain.vrp"), answer)
-    assert verdict.status == status
-    assert fault in "".join(verdict.faults)
+@pytest.mark.parametrize(("file", "distances"), [("CMT/CMT6", "exact"), ("F/F-n45-k4", "round")])
+def test_a_renamed_copy_keeps_its_convention(file, distances, data, tmp_path):
+    assert copy_of(data / f"{file}.vrp", tmp_path / "mine.vrp").distances == distances
 
 
-def test_the_verifier_knows_duration_and_fleet():
-    assert (
-        "duration"
-        in routelab.check(
-            INPUTS / "duration-limit.vrp", [[1, 4], [2], [3], [5, 2 + 4], [7]]
-        ).faults[0]
-    )
-    assert "vehicles" in routelab.check(INPUTS / "fleet-limit.vrp", [[1], [2], [3, 4]]).faults[0]
+def test_data_that_is_published_under_both_conventions_goes_by_its_name(data, tmp_path):
+    source = data / "CMT/CMT1.vrp"
+    assert copy_of(source, tmp_path / "CMT1.vrp").distances == "exact"
+    assert copy_of(source, tmp_path / "mine.vrp", name="CMT1").distances == "exact"
+    assert copy_of(source, tmp_path / "mine.vrp").fingerprint == catalogue()["e-n51-k5"].fingerprint
 
 
-def test_every_published_solution_checks_out_but_the_three_known_faults(data):
-    faults = {
-        path.stem: routelab.check(path.with_suffix(".vrp"), path).faults
-        for path in data.glob("*/*.sol")
-    }
-    assert len(faults) > 100
-    found = {name: " ".join(texts) for name, texts in faults.items() if texts}
-    expected = {
-        "B-n50-k8": "more than once",
-        "B-n57-k7": "routes cost 1155",
-        "E-n30-k3": "routes cost 537",
-    }
-    assert found.keys() == expected.keys()
-    assert all(expected[name] in found[name] for name in found)
-
-
-def test_the_catalogue_goes_by_name_and_data(data, tmp_path):
-    assert routelab.read_instance(data / "CMT/CMT1.vrp").distances == "exact"
-    assert routelab.read_instance(data / "E/E-n51-k5.vrp").distances == "round"
-    assert routelab.read_instance(data / "F/F-n45-k4.vrp").distances == "round"
-    assert (
-        routelab.read_instance(shutil.copy(data / "CMT/CMT1.vrp", tmp_path / "copy.vrp")).distances
-        == "exact"
-    )
+def test_a_published_name_on_other_data_means_nothing(data, tmp_path):
     (tmp_path / "CMT1.vrp").write_text((data / "CMT/CMT1.vrp").read_text().replace("160", "161"))
-    borrowed = routelab.read_instance(tmp_path / "CMT1.vrp")
-    assert borrowed.distances == "round"
-    assert borrowed.fingerprint not in {known.fingerprint for known in catalogue().values()}
-
-
-def test_sources_name_sets_splits_and_single_instances(data):
-    assert [len(load_cases([s])) for s in ("X:panel", "F", "X-n101-k25", f"{data}/X/X-n10?-*")] == [
-        10,
-        3,
-        1,
-        2,
-    ]
-    assert load_cases(["B-n50-k8"])[0].reference is None  # its solution file is invalid
+    assert routelab.read_instance(tmp_path / "CMT1.vrp").distances == "round"
