@@ -113,7 +113,9 @@ def read_best_known(path: Path) -> list[GivenCost]:
     with blame(path):
         lines = read_text(path).split("\n")
         header_line, separator, columns = _header(lines)
-        rows = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(
+            lines[header_line:], delimiter=separator, skipinitialspace=True, strict=True
+        )
         try:
             for row in rows:
                 line = header_line + rows.line_num
@@ -121,7 +123,7 @@ def read_best_known(path: Path) -> list[GivenCost]:
                     if found := _name_and_cost(row, columns, separator):
                         given.append(GivenCost(line, *found))
         except csv.Error as error:
-            raise InputError(f"line {header_line + rows.line_num}: {error}") from None
+            raise InputError(f"line {header_line + rows.line_num}: bad quotes ({error})") from None
     return given
 
 

@@ -58,6 +58,7 @@ def test_the_file_as_people_save_it(file, results):
         ('instance,cost\n\na,"27,591"\n', "line 3: .*two ways; write 27591 or 27.5910"),
         ("instance;cost\na;27.591\n", "two ways"),
         ("instance,cost\na;316\n", "line 2: expected a name and a cost"),
+        ('instance,cost,source\na,316,"open\nb,400,own\n', "bad quotes"),
         ("instance,cost\na,inf\n", "positive"),
         ("name,best\na,316\n", "columns instance and cost"),
     ],

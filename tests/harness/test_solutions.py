@@ -156,6 +156,11 @@ def solve_with(tmp_path, monkeypatch):
     return run
 
 
+def test_a_plugin_may_return_a_tour(solve_with):
+    done = solve_with("np.array([2, 1, 6, 0, 3, 4, 5, 0, 0])", meanwhile="import numpy as np")
+    assert done.stdout == (INPUTS / "solutions/answer.sol").read_text()
+
+
 def test_a_better_solution_and_its_plot_are_kept_and_so_are_the_new_ones(solve_with, tmp_path):
     flags = ["--out", "a.sol", "--plot", "a.png"]
     solve_with(ALONE, *flags)
