@@ -1,5 +1,6 @@
 """Commands for the learned solvers, and the demo."""
 
+import shlex
 from typing import Any
 
 import click
@@ -155,5 +156,7 @@ def sweep(**settings: Any) -> None:
 def reproduce(paper: str, scale: str, results: str | None, cluster: Any) -> None:
     """Label, train, run and tabulate one of the two papers, beside its claims."""
     study = routelab.reproduce_sublists if paper == "sublists" else routelab.reproduce_crossover
-    for table in study(scale, results or f"results/{paper}-{scale}", cluster):
+    folder = results or f"results/{paper}-{scale}"
+    for table in study(scale, folder, cluster):
         options.show(table, titled=True)
+    click.echo(f"\nFor the figures: routelab report --results {shlex.quote(folder)}", err=True)

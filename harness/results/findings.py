@@ -10,7 +10,8 @@ from routelab.solvers.errors import InputError
 
 def save_findings(folder: Path, tables: list[Table]) -> None:
     plain = [
-        {"columns": t.columns, "rows": t.rows, "title": t.title, "notes": t.notes} for t in tables
+        {key: getattr(table, key) for key in ("columns", "rows", "title", "notes")}
+        for table in tables
     ]
     write_atomically(folder / "findings.json", json.dumps(plain, indent=1))
 

@@ -27,6 +27,14 @@ def cases_of(instances: Sources) -> list[Case]:
     return load_cases(map(str, [instances] if isinstance(instances, str | PathLike) else instances))
 
 
+def require_success(tally: Tally, folder: Path) -> None:
+    """A study draws no conclusions if some of its tasks failed."""
+    if tally.failed:
+        raise OSError(
+            f"{tally.failed} of {tally.total} tasks failed; their errors are stored in {folder}"
+        )
+
+
 @dataclass
 class Group:
     """Rows of one instance that are cheaper to compute together."""

@@ -1,31 +1,43 @@
 """`reproduce crossover`: Guichard and Cappart from labels to tables, with controls."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.pools import keep_open
-from routelab.harness.experiments.config import Experiment
-from routelab.harness.experiments.running import run
 from routelab.harness.results.findings import save_findings
-from routelab.harness.results.tables import Table, table
+from routelab.harness.results.tables import Table
+from routelab.harness.studies.batches import require_success
+from routelab.harness.studies.crossover_claims import at_equal_time, effort_to_optimum, gaps_at
 from routelab.harness.studies.cut_labels import label_cuts
 from routelab.harness.studies.cut_training import cut_quality, train_cuts
-from routelab.harness.studies.findings import all_done, titled, uses_x, x_instances
-from routelab.harness.studies.training import read_labels
+from routelab.harness.studies.measured import Entry, Measured, measure
+from routelab.harness.studies.scales import UNSEEN, uses_x, x_instances
+from routelab.harness.studies.training import GNN_MODULES, read_labels
 from routelab.harness.system.console import say
 from routelab.harness.system.extras import install_command, is_installed
 from routelab.harness.system.files import StrPath
 from routelab.learning.model import shipped_model
 
-_CHOOSERS = ("untrained", "rule", "random")
-_LABELLED = {
-    "quick": ["generated:customers=60,count=10,seed=1000"],
-    "full": [
-        "generated:customers=100,count=24,seed=1000",
-        "generated:customers=150,count=6,seed=1000",
-    ],
-}
+_MODEL = "cuts.safetensors"
+_CONTROLS = ("untrained", "rule", "random")
+_EARLY_ITERATION = 100
+_LAST_ITERATION = 1000
+
+
+@dataclass(frozen=True)
+class _Scale:
+    labelled: list[str]
+    #: For the exhaustive crossover, and the iterations of its three solvers.
+    smallest: list[str]
+    with_all_cuts: int
+    with_sampled_cuts: int
+    with_one_cut: int
+    #: For the network, at equal iterations and at equal time.
+    counted: list[str]
+    timed: list[str]
+    time: str
+    seeds: int
 
 
 def reproduce_crossover(
@@ -37,125 +49,98 @@ def reproduce_crossover(
     with the shipped one. Our own rule always runs with the shipped one.
     """
     folder = Path(results)
-    experiments = _experiments(scale, folder)
+    size = _scale(scale)
     with keep_open(cluster or Cluster()) as cluster:
-        all_done(label_cuts(_LABELLED[scale], folder, cluster), folder)
-        quality, model = _network(folder)
-        for name, settings in experiments.items():
-            solvers = [
-                solver.replace("{model}", model) if isinstance(solver, str) else solver
-                for solver in settings.pop("solvers")
-            ]
-            all_done(
-                run(Experiment(solvers=solvers, folder=folder, **settings), folder / name, cluster),
-                folder / name,
-            )
+        require_success(label_cuts(size.labelled, folder, cluster), folder)
+        quality, paper = _network(folder)
 
-    optimum, early = table("optimum", folder / "exhaustive"), table("effort", folder / "iterations")
-    timed = table("summary", folder / "time")
-    findings = [_claims(optimum, early, timed), quality]
-    for name in ("", *experiments):
+        def experiment(
+            name: str, instances: list[str], *entries: Entry, seeds: int = 1
+        ) -> Measured:
+            return measure(instances, list(entries), seeds, folder / name, folder, cluster)
+
+        all_cuts = Entry("hgs-exhaustive", iterations=size.with_all_cuts)
+        sampled = Entry("hgs-exhaustive:cuts=20", iterations=size.with_sampled_cuts)
+        one_cut = Entry("hgs", iterations=size.with_one_cut)
+        exhaustive = experiment("exhaustive", size.smallest, all_cuts, sampled, one_cut)
+
+        controls = [f"hgs-gnn:pick=top,chooser={name}" for name in _CONTROLS]
+        specs = [paper, "hgs", "hgs-gnn", *controls]
+        by_count = [Entry(spec, iterations=_LAST_ITERATION) for spec in specs]
+        counted = experiment("iterations", size.counted, *by_count)
+
+        controls = [f"hgs-gnn:chooser={name}" for name in _CONTROLS]
+        specs = [paper, "hgs", "hgs-gnn", *controls]
+        by_time = [Entry(spec, time=size.time) for spec in specs]
+        timed = experiment("time", size.timed, *by_time, seeds=size.seeds)
+
+    rows = [
+        (
+            "Exhaustive reaches the optimum in hundreds of iterations",
+            effort_to_optimum(exhaustive, all_cuts),
+        ),
+        ("HGS needs thousands", effort_to_optimum(exhaustive, one_cut)),
+        ("The network leads early", gaps_at(counted, by_count[0], by_count[1], _EARLY_ITERATION)),
+        ("and then sticks", gaps_at(counted, by_count[0], by_count[1], _LAST_ITERATION)),
+        ("It loses on time", at_equal_time(timed, by_time[0], by_time[1])),
+    ]
+    title = "Guichard and Cappart: claims and measurements"
+    findings = [Table(["the paper's claim", "here"], rows, title), quality]
+    for name in ("", "exhaustive", "iterations", "time"):
         save_findings(folder / name, findings)
     return [
         *findings,
-        titled("Exhaustive", optimum),
-        titled("Exhaustive", table("effort", folder / "exhaustive")),
-        titled("1,000 iterations", early),
-        titled("Equal time", timed),
-        titled("Equal time", table("pairs", folder / "time")),
+        _titled("Exhaustive", exhaustive.table("optimum")),
+        _titled("Exhaustive", exhaustive.table("effort")),
+        _titled("Equal iterations", counted.table("effort")),
+        _titled("Equal time", timed.table("summary")),
+        _titled("Equal time", timed.table("pairs")),
     ]
 
 
-def _experiments(scale: str, folder: Path) -> dict[str, dict[str, Any]]:
-    full = scale == "full"
+def _scale(scale: str) -> _Scale:
     if uses_x(scale):
-        smallest = x_instances(("train", "validation", "panel"), 1000)[: 5 if full else 1]
-        unseen = x_instances(("validation", "panel"), 600 if full else 150)
+        smallest = x_instances(("train", *UNSEEN), 1000)
+        unseen = x_instances(UNSEEN, 600)
     else:
-        smallest, unseen = (
-            ["generated:customers=60,count=2,seed=200"],
-            ["generated:customers=100,count=6,seed=200"],
+        smallest = ["generated:customers=60,count=2,seed=200"]
+        unseen = ["generated:customers=100,count=10,seed=200"]
+    if scale == "full":
+        return _Scale(
+            labelled=[
+                "generated:customers=100,count=24,seed=1000",
+                "generated:customers=150,count=6,seed=1000",
+            ],
+            smallest=smallest[:5],
+            with_all_cuts=150,
+            with_sampled_cuts=1000,
+            with_one_cut=30_000,
+            counted=unseen[::3],
+            timed=unseen,
+            time="0.002n",
+            seeds=5,
         )
-    paper = "hgs-gnn:pick=top{model}"
-    return {
-        "exhaustive": {
-            "instances": smallest,
-            "solvers": [
-                {"spec": "hgs-exhaustive", "iterations": 150 if full else 30},
-                {"spec": "hgs-exhaustive:cuts=20", "iterations": 1000 if full else 300},
-                {"spec": "hgs", "iterations": 30_000 if full else 10_000},
-            ],
-        },
-        "iterations": {
-            "instances": unseen[:: 3 if full else 1],
-            "iterations": 1000,
-            "solvers": [
-                "hgs",
-                paper,
-                *(f"hgs-gnn:pick=top,chooser={name}" for name in _CHOOSERS),
-                "hgs-gnn",
-            ],
-        },
-        "time": {
-            "instances": unseen,
-            "seeds": 5 if full else 2,
-            "time": "0.002n",
-            "solvers": [
-                "hgs",
-                paper,
-                "hgs-gnn",
-                *(f"hgs-gnn:chooser={name}" for name in _CHOOSERS),
-            ],
-        },
-    }
+    return _Scale(
+        labelled=["generated:customers=60,count=10,seed=1000"],
+        smallest=smallest[:1],
+        with_all_cuts=30,
+        with_sampled_cuts=300,
+        with_one_cut=10_000,
+        counted=unseen[:5],
+        timed=unseen[:10],  # significance takes ten instances, with six solvers
+        time="0.004n",
+        seeds=1,
+    )
 
 
 def _network(folder: Path) -> tuple[Table, str]:
-    """Its quality, and what to add to a spec to use it."""
-    if all(map(is_installed, ("torch", "torch_geometric", "onnx"))):
-        return train_cuts(folder / "cuts.safetensors", folder, epochs=30), ",model=cuts.safetensors"
+    """Its quality, and the spec of the paper's rule with it."""
+    if all(map(is_installed, GNN_MODULES)):
+        return train_cuts(folder / _MODEL, folder, epochs=30), f"hgs-gnn:pick=top,model={_MODEL}"
     say(f"Using the shipped network. To train one: {install_command('gnn')}")
-    return cut_quality(
-        shipped_model("cuts-gnn"), read_labels(folder, "cut_labels", "true").held_out
-    ), ""
+    held_out = read_labels(folder, "cut_labels").held_out
+    return cut_quality(shipped_model("cuts-gnn"), held_out), "hgs-gnn:pick=top"
 
 
-def _claims(optimum: Table, early: Table, timed: Table) -> Table:
-    def of(source: Table, solver: str, **where: Any) -> dict[str, Any]:
-        def named(name: str) -> bool:
-            return name.split(" ")[0].replace("model=cuts.safetensors,", "") == solver
-
-        return next(
-            row
-            for row in source.to_dicts()
-            if named(row["solver"]) and where.items() <= row.items()
-        )
-
-    def reached(solver: str) -> str:
-        row = of(optimum, solver)
-        median = (
-            f", at a median of {row['iterations']:,.0f} iterations and {row['seconds']:g} s"
-            if row["seconds"]
-            else ""
-        )
-        return f"{solver}: {row['reached']} of {row['runs']} runs{median}"
-
-    def gaps(source: Table, **where: Any) -> str:
-        return ", ".join(
-            f"{label} {of(source, solver, **where)['mean_gap']:.3f}%"
-            for label, solver in (("network", "hgs-gnn:pick=top"), ("hgs", "hgs"))
-        )
-
-    rows = [
-        ("Exhaustive reaches the optimum in hundreds of iterations", reached("hgs-exhaustive")),
-        ("HGS needs thousands", reached("hgs")),
-        (
-            "The network leads early",
-            f"gap at iteration 100: {gaps(early, axis='iteration', at=100)}",
-        ),
-        ("and then sticks", f"gap at iteration 1,000: {gaps(early, axis='iteration', at=1000)}"),
-        ("It loses on time", f"gap at equal time: {gaps(timed)}"),
-    ]
-    return Table(
-        ["the paper's claim", "here"], rows, "Guichard and Cappart: claims and measurements"
-    )
+def _titled(prefix: str, table: Table) -> Table:
+    return replace(table, title=f"{prefix}. {table.title}")

@@ -20,7 +20,9 @@ from routelab.solvers.instance import Instance
 from routelab.solvers.sources import source_hash
 
 MOMENTS = (1, 30, 100, 300, 1000, 3000)
-_MOST_TO_ENUMERATE, _MOST_TO_SAMPLE = 1000, 10_000
+_MOST_TO_ENUMERATE = 1000
+_MOST_TO_SAMPLE = 10_000
+_SECONDS_PER_CUSTOMER_AND_CUT = 6e-7
 
 
 def label_cuts(
@@ -45,31 +47,19 @@ def label_cuts(
     require(cuts is None or 1 <= cuts <= 10**6, "cuts must be from 1 to 1,000,000")
     part = resolve_part("criterion", criterion, {}, Path())
     version = digest(source_hash("routelab.learning.cuts.labels"), part.version())[:10]
-    groups, most = [], _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
+    settings = f"criterion={criterion},cuts={cuts or 'all'}"
+    most = _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
+    advice = "" if cuts else "; sample with --cuts"
+    groups = []
     for case in cases_of(instances):
         n = case.instance.customers
-        require(
-            2 <= n <= most,
-            f"{case.name}: this takes 2 to {most:,} customers"
-            + "; sample with --cuts" * (not cuts),
-        )
+        require(2 <= n <= most, f"{case.name}: this takes 2 to {most:,} customers{advice}")
+        work = _SECONDS_PER_CUSTOMER_AND_CUT * n * (cuts or n * n / 2)
         for seed in range(1, seeds + 1):
-            columns = {
-                "version": version,
-                "seed": seed,
-                "settings": f"criterion={criterion},cuts={cuts or 'all'}",
-            }
-            groups.append(
-                Group(
-                    case,
-                    columns,
-                    partial(_LabelCuts, part, cuts, seed),
-                    6e-7 * n * (cuts or n * n / 2),
-                )
-            )
-    return Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at))).run(
-        results, cluster, retry_failed
-    )
+            columns = {"version": version, "seed": seed, "settings": settings}
+            groups.append(Group(case, columns, partial(_LabelCuts, part, cuts, seed), work))
+    batch = Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at)))
+    return batch.run(results, cluster, retry_failed)
 
 
 @dataclass

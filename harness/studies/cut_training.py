@@ -4,8 +4,13 @@ import numpy as np
 
 from routelab.harness.results.database import Results
 from routelab.harness.results.tables import Table
-from routelab.harness.studies.training import Labels, read_labels, save_model, show_epoch
-from routelab.harness.system.extras import need_extra
+from routelab.harness.studies.training import (
+    Labels,
+    need_torch,
+    read_labels,
+    save_model,
+    show_epoch,
+)
 from routelab.harness.system.files import StrPath, check_writable
 from routelab.learning.cuts.chooser import GnnChooser
 from routelab.learning.cuts.evaluation import judge
@@ -13,6 +18,8 @@ from routelab.learning.cuts.labels import CutLabels, parents_graph
 from routelab.learning.model import Model, shipped_model
 from routelab.solvers.errors import require
 from routelab.solvers.genetic.cut_scores import CutScorer, flat_scores, rule_scores
+
+_BATCH = 8
 
 
 def train_cuts(
@@ -30,22 +37,20 @@ def train_cuts(
     Args:
         target: `best`, the paper's best score of a cut at each node; or `mean`, their mean.
     """
-    for module in ("torch", "torch_geometric", "onnx"):
-        need_extra(module, "gnn")
+    need_torch()
     require(target in ("best", "mean"), "the target must be best or mean")
     check_writable(out)
     from routelab.learning.networks import CutNetwork, Sample, export, fit
 
     def sample(row: Labels) -> Sample:
         mating = _mating(row)
-        score = (mating.node_scores() if target == "best" else mating.node_means()).astype(
-            np.float32
-        )
+        scores = mating.node_scores() if target == "best" else mating.node_means()
+        score = scores.astype(np.float32)
         return Sample(*mating.parents, (score - score.mean()) / (score.std() + 1e-9))
 
-    train, held_out = read_labels(results, "cut_labels", "true")
+    train, held_out = read_labels(results, "cut_labels")
     samples = list(map(sample, train))
-    weights = export(fit(CutNetwork, samples, epochs, seed, 8, show_epoch), samples[0])
+    weights = export(fit(CutNetwork, samples, epochs, seed, _BATCH, show_epoch), samples[0])
     how = f"routelab train cuts --epochs {epochs} --seed {seed} --target {target}"
     how += f", on labels with {train[0]['settings']}"
     return cut_quality(save_model(out, "cuts-gnn", weights, train, how), held_out)
@@ -74,12 +79,8 @@ def cut_quality(model: Model, rows: list[Labels]) -> Table:
 
 
 def _mating(row: Labels) -> CutLabels:
-    first, second = row["first"], row["second"]
+    first = row["first"]
+    second = row["second"]
     parents = parents_graph(first, second, row["features"].reshape(len(first), -1))
-    return CutLabels(
-        first,
-        second,
-        parents,
-        np.column_stack([row["cut_start"], row["cut_end"]]),
-        row["cut_score"],
-    )
+    cuts = np.column_stack([row["cut_start"], row["cut_end"]])
+    return CutLabels(first, second, parents, cuts, row["cut_score"])

@@ -7,7 +7,7 @@ from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.reporting.page import report
 from routelab.harness.results.tables import Table, table
-from routelab.harness.studies.findings import all_done
+from routelab.harness.studies.batches import require_success
 from routelab.harness.system.files import StrPath
 
 EXPERIMENT = Experiment(
@@ -20,5 +20,5 @@ EXPERIMENT = Experiment(
 
 def demo(results: StrPath = "demo-results", cluster: Cluster | None = None) -> tuple[Table, Path]:
     """Compares four solvers on generated instances. Returns the summary and the report's path."""
-    all_done(run(EXPERIMENT, results, cluster), Path(results))
+    require_success(run(EXPERIMENT, results, cluster), Path(results))
     return table("summary", results), report(results, Path(results, "report.html"))

@@ -22,6 +22,7 @@ from routelab.solvers.sources import source_hash
 
 SHARES = (0.005, 0.01, 0.02, 0.05)
 MAX_CUSTOMERS = 10_000
+_SECONDS_PER_CUSTOMER = 2e-4
 
 
 def label_edges(
@@ -47,7 +48,8 @@ def label_edges(
     )[:10]
     groups = []
     for case in cases_of(instances):
-        n, reference = case.instance.customers, case.reference and case.reference.routes
+        n = case.instance.customers
+        reference = case.reference and case.reference.routes
         require(
             2 <= n <= MAX_CUSTOMERS,
             f"{case.name}: labelling takes 2 to {MAX_CUSTOMERS:,} customers",
@@ -58,13 +60,11 @@ def label_edges(
             else f"auto, {teacher_iterations} iterations"
         )
         task = partial(_LabelEdges, reference or None, teacher_iterations, seed)
-        groups.append(
-            Group(case, {"version": version, "seed": seed, "teacher": teacher}, task, n * 2e-4)
-        )
+        columns = {"version": version, "seed": seed, "teacher": teacher}
+        groups.append(Group(case, columns, task, n * _SECONDS_PER_CUSTOMER))
     values = [*dict.fromkeys(map(float, shares)), None]
-    return Groups("edge_labels", "label sets", groups, "p", values).run(
-        results, cluster, retry_failed
-    )
+    batch = Groups("edge_labels", "label sets", groups, "p", values)
+    return batch.run(results, cluster, retry_failed)
 
 
 @dataclass
@@ -82,15 +82,18 @@ class _LabelEdges(Task):
         from routelab.learning.edges.labels import edge_weights, labelled_pairs, perturbations
 
         solutions = perturbations(shared, self.reference or self._teach(shared), self.seed)
-        weights, rows = edge_weights(shared, solutions), []
+        weights = edge_weights(shared, solutions)
+        rows = []
         for share in self.shares:
             if share is None:
-                near, by_node = edge_graph(shared)
-                i, j = np.repeat(np.arange(1, len(near) + 1), near.shape[1]), near.ravel()
-                weight, features = weights.of(i, j), by_node
+                near, features = edge_graph(shared)
+                i = np.repeat(np.arange(1, len(near) + 1), near.shape[1])
+                j = near.ravel()
+                weight = weights.of(i, j)
             else:
                 pairs, weight = labelled_pairs(shared, weights, share, self.seed)
-                (i, j), features = pairs.T, PaperFeatures(shared)(pairs)
+                i, j = pairs.T
+                features = PaperFeatures(shared)(pairs)
             rows.append(
                 {
                     "i": i.astype("i4"),

@@ -20,6 +20,10 @@ from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 from routelab.solvers.savings.params import LENGTHS
 
+# For the estimate of the time left.
+_SECONDS_PER_PAIR = 1e-8
+_MOST_FULLY_PAIRED = 3000
+
 
 def sweep_sublists(
     instances: Sources = "X:unseen",
@@ -39,22 +43,19 @@ def sweep_sublists(
         lengths: the values of l; by default those of `best-sublists`. 1 is always among them.
     """
     require(all(length >= 1 for length in lengths), "each l must be at least 1")
-    cases, groups = cases_of(instances), []
+    cases = cases_of(instances)
+    groups = []
     for scorer in scorers:
-        solver = resolve(
-            "sublists",
-            Path(folder),
-            {"model" if scorer.endswith(".safetensors") else "scorer": scorer},
-        )
+        setting = "model" if scorer.endswith(".safetensors") else "scorer"
+        solver = resolve("sublists", Path(folder), {setting: scorer})
+        version = solver.version()
         for case in cases:
             seen = case.instance.fingerprint in solver.trained_on()
-            columns = {"model": scorer, "version": solver.version(), "seed": 1, "trained_on": seen}
-            work = 1e-8 * min(case.instance.customers, 3000) ** 2
-            groups.append(Group(case, columns, partial(_Sweep, solver, solver.version()), work))
-    values = sorted({1, *(lengths or LENGTHS)})
-    return Groups("sublists", "constructions", groups, "l", values).run(
-        results, cluster, retry_failed
-    )
+            columns = {"model": scorer, "version": version, "seed": 1, "trained_on": seen}
+            work = _SECONDS_PER_PAIR * min(case.instance.customers, _MOST_FULLY_PAIRED) ** 2
+            groups.append(Group(case, columns, partial(_Sweep, solver, version), work))
+    batch = Groups("sublists", "constructions", groups, "l", sorted({1, *(lengths or LENGTHS)}))
+    return batch.run(results, cluster, retry_failed)
 
 
 @dataclass
@@ -66,13 +67,15 @@ class _Sweep(WarmUp):
         from routelab.solvers.savings.sublists import ScoredList
 
         assert isinstance(self.solver, Builtin)
-        best, rows = BestConstruction(shared, Run()), []
+        best = BestConstruction(shared, Run())
         scored = ScoredList(shared, best, self.solver.parts["scorer"].load())
+        rows = []
         for length in self.lengths:
             began = time.perf_counter()
             best.forget()
             best.construct(scored.reordered(length))
-            seconds, verdict = time.perf_counter() - began, verify(shared, best.routes)
+            seconds = time.perf_counter() - began
+            verdict = verify(shared, best.routes)
             error = "; ".join(verdict.faults) or None
             rows.append(
                 {"status": verdict.status, "error": error, "cost": verdict.cost, "seconds": seconds}

@@ -1,13 +1,11 @@
-"""The tables of a study that no query can give again, kept for the report."""
+"""Which instances a study runs on, at each scale."""
 
-from dataclasses import replace
-from pathlib import Path
-
-from routelab.harness.execution.driver import Tally
 from routelab.harness.instances.catalogue import catalogue
 from routelab.harness.instances.sets import data_folder
-from routelab.harness.results.tables import Table
 from routelab.solvers.errors import unknown
+
+#: The splits of X that nothing is trained on.
+UNSEEN = ("validation", "panel")
 
 
 def uses_x(scale: str) -> bool:
@@ -26,15 +24,3 @@ def x_instances(splits: tuple[str, ...], most_customers: int) -> list[str]:
         if known.set == "X" and known.split in splits and known.customers <= most_customers
     ]
     return [known.instance for known in sorted(chosen, key=lambda known: known.customers)]
-
-
-def titled(prefix: str, table: Table) -> Table:
-    return replace(table, title=f"{prefix}. {table.title}")
-
-
-def all_done(tally: Tally, folder: Path) -> None:
-    """A study does not draw conclusions from a part of its runs."""
-    if tally.failed:
-        raise OSError(
-            f"{tally.failed} of {tally.total} tasks failed; their errors are stored in {folder}"
-        )
