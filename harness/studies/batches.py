@@ -92,9 +92,10 @@ class Groups(Batch):
                 )
 
     def _version_of(self, group: Group) -> Version:
-        maker = group.columns.get("model") or f"{self.table} {group.columns.get('settings', '')}"
+        """Labels of another criterion are another version of their table."""
+        maker = group.columns.get("model", self.table)
         workspace = group.task(self.values).workspace()
-        return self._versions.of(maker.strip(), group.columns["version"], workspace)
+        return self._versions.of(maker, group.columns["version"], workspace)
 
     def _identify(self, group: Group, version: Version, row: Row, outcome: Outcome) -> Row:
         name = version.take_in(outcome)

@@ -57,8 +57,8 @@ def _point(seconds, cost, iteration=None):
     return {"seconds": seconds, "iteration": count, "cost": cost, "local_searches": count}
 
 
-def store(folder, rows):
-    with open_writer(folder, "runs") as writer:
+def store(folder, rows, table="runs"):
+    with open_writer(folder, table) as writer:
         writer.append(rows)
     return folder
 

@@ -88,25 +88,11 @@ def test_cut_labels_resume(tmp_path):
 
 
 def test_training_takes_the_labels_that_were_asked_for_last(tmp_path):
+    instances = "generated:customers=40,count=2"
     for criterion in ("cost", "paper", "cost"):
-        routelab.label_cuts(SMALL, tmp_path, ONE, at=[1], cuts=5, criterion=criterion)
+        routelab.label_cuts(instances, tmp_path, ONE, at=[1], cuts=5, criterion=criterion)
     train, held_out = read_labels(tmp_path, "cut_labels")
     assert {labels["settings"] for labels in train + held_out} == {"criterion=cost,cuts=5"}
-
-
-def test_the_sweep_shows_the_model_that_was_asked_for_last(tmp_path):
-    def sweep(sign):
-        (tmp_path / "mine.py").write_text(
-            f"def score(instance, pairs):\n    return {sign} * instance.distance(*pairs.T)\n"
-        )
-        routelab.sweep_sublists(
-            SMALL, tmp_path, ONE, scorers=["mine.py:score"], lengths=[50], folder=tmp_path
-        )
-        return routelab.table("sublists-by-l", tmp_path).rows
-
-    first, edited, reverted = sweep(-1), sweep(1), sweep(-1)
-    assert first == reverted != edited
-    assert len(routelab.table("sublists-by-l", tmp_path, all_versions=True).rows) == 4
 
 
 def test_classification_rates_by_hand():

@@ -2,7 +2,7 @@ import re
 import shutil
 
 import routelab
-from tests.harness.made_up import ask_for, row, store
+from tests.harness.made_up import ask_for, row, store, table
 from tests.support import ROOT, cli
 
 
@@ -44,3 +44,20 @@ def test_the_report_and_the_export_hide_older_versions_too(tmp_path):
     page = routelab.report(tmp_path, tmp_path / "report.html").read_text()
     assert "a has a mean gap of 2.000%" in page
     assert "v1" not in re.sub(r'base64,[^"]*', "", page)
+
+
+def test_the_sweep_shows_the_model_that_was_asked_for_last(tmp_path):
+    def reductions(**selection):
+        found = table("sublists-by-l", tmp_path, "model", "l", **selection)
+        return {model: r["mean_reduction"] for (model, length), r in found.items() if length == 5}
+
+    for version, cost in [("v1", 990), ("v2", 980)]:
+        rows = [
+            row("m", "p", found, seed=length, model="m", l=length, version=version)
+            for length, found in [(1, 1000), (5, cost)]
+        ]
+        store(tmp_path, rows, "sublists")
+    assert reductions() == {"m": 2}
+    ask_for(tmp_path, "m", "v1")
+    assert reductions() == {"m": 1}
+    assert reductions(all_versions=True) == {"m #v1": 1, "m #v2": 2}
