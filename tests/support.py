@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from routelab.harness.registry.peer import installation
 from routelab.harness.system.extras import is_installed
 from routelab.solvers import Instance
 
@@ -33,6 +34,13 @@ def needs(module):
     if not is_installed(module):
         assert not os.environ.get("CI"), f"CI needs {module}"
         pytest.skip(f"{module} is not installed")
+
+
+def needs_peer(name):
+    """Skips without its package or its program, except in CI."""
+    if (state := installation(name)) != "yes":
+        assert not os.environ.get("CI"), f"CI needs {name}"
+        pytest.skip(f"{name} is not installed: {state.removeprefix('no: ')}")
 
 
 def wait_for(condition, seconds=120):

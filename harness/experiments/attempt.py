@@ -96,7 +96,8 @@ class RunTask(WarmUp):
         super().prepare(shared)
         if self.timeout or not self.time_limit:
             return self.timeout
-        return hung_after(self.time_limit * max(self._factor(), 1.0))
+        longest = self.solver.most_tries() * self.time_limit
+        return hung_after(longest * max(self._factor(), 1.0))
 
     def perform(self, shared: Instance) -> list[dict[str, Any]]:
         time_limit = self.time_limit and self.time_limit * self._factor()

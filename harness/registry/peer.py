@@ -11,6 +11,7 @@ from routelab.harness.peers.listing import PEERS, PeerListing
 from routelab.harness.registry.solver import Solver
 from routelab.harness.specs.settings import build, format_spec, params_class
 from routelab.harness.system.extras import install_command, is_installed, need_extra
+from routelab.harness.system.hashing import digest
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
@@ -26,42 +27,61 @@ class Peer(Solver):
     def _adapter(self) -> ModuleType:
         return importlib.import_module(self.listing.module)
 
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {"params": self.params} if self.listing.params else {}
+
     def version(self) -> str:
+        """Of its package and its program, then of our adapter and the parameters' defaults."""
+        theirs = [_package_version(package) for package in self.listing.packages[:1]]
+        if hasattr(self._adapter, "program_version"):
+            theirs.append(self._adapter.program_version())
         adapter = source_hash(self.listing.module, ("routelab.harness.peers.",))
-        return f"{_package_version(self.listing.package)}+{adapter[:6]}"
+        ours = digest(adapter, params_class(self.listing.params)())
+        return f"{'-'.join(theirs)}+{ours[:6]}"
 
     def admit(self, instance: Instance, run: Run) -> None:
+        lacking = _missing_program(self.listing)
+        require(not lacking, f"it {lacking}")
         require(run.initial is None or self.listing.warm_starts, "it takes no initial solution")
-        self._adapter.check_supported(instance, run)
+        self._adapter.check_supported(instance, run, **self._arguments)
 
     def warm_up(self, instance: Instance) -> None:
-        importlib.import_module(self.listing.package)
         if hasattr(self._adapter, "warm_up"):
             self._adapter.warm_up()
 
     def solve(self, instance: Instance, run: Run) -> Any:
-        arguments = {"params": self.params} if self.listing.params else {}
-        return self._adapter.solve(instance, run, **arguments)
+        return self._adapter.solve(instance, run, **self._arguments)
+
+    def stops_by_itself(self) -> bool:
+        return self.listing.has_default_run or getattr(self.params, "patience", None) is not None
+
+    def most_tries(self) -> int:
+        return getattr(self._adapter, "MOST_TRIES", 1)
 
     def seconds_per_iteration(self, customers: int) -> float:
-        return self.listing.pace * customers
+        return self.listing.fixed_pace + self.listing.pace * customers
 
 
 def peer(name: str, settings: dict[str, str]) -> Peer:
     listing = PEERS[name]
-    need_extra(listing.package, name)
+    for package in listing.packages:
+        need_extra(package, name)
     return Peer(format_spec(name, settings), listing, build(params_class(listing.params), settings))
 
 
 def installation(name: str) -> str:
     """`yes` if the peer can run here, or else what to do about it."""
-    if not is_installed(PEERS[name].package):
+    listing = PEERS[name]
+    if not all(map(is_installed, listing.packages)):
         return f"no: {install_command(name)}"
-    if name == "ails2":
-        from routelab.harness.peers.ails2 import find_java
+    lacking = _missing_program(listing)
+    return f"no: {lacking}" if lacking else "yes"
 
-        return "yes" if find_java() else "no: needs Java 21 or newer"
-    return "yes"
+
+def _missing_program(listing: PeerListing) -> str | None:
+    adapter = importlib.import_module(listing.module)
+    return adapter.missing() if hasattr(adapter, "missing") else None
 
 
 @cache

@@ -63,6 +63,10 @@ class Solver:
         """Whether it should get no time limit when none is given."""
         return False
 
+    def most_tries(self) -> int:
+        """How often a timed run may start its clock anew, and so how long it may take in all."""
+        return 1
+
     def seconds_per_iteration(self, customers: int) -> float:
         """A rough figure, to order and estimate runs that have no time limit."""
         return 1e-5 * customers

@@ -1,7 +1,6 @@
 """What every solver must do, ours and the peers alike."""
 
 import csv
-import os
 
 import pytest
 from numba.core import event
@@ -13,23 +12,21 @@ from routelab.harness.peers.listing import PEERS
 from routelab.harness.registry.listing import LISTINGS
 from routelab.harness.registry.resolve import resolve
 from routelab.solvers import Run
-from tests.support import INPUTS, KINDS, ROOT, cost, is_feasible, needs, random_instance
+from tests.support import INPUTS, KINDS, ROOT, cost, is_feasible, needs_peer, random_instance
 
 PLUGIN = f"{ROOT}/examples/my_solver.py:solve"
 SPECS = [*LISTINGS, *PEERS, PLUGIN]
 OURS = list(LISTINGS)
 #: What a solver may refuse, by the word in its refusal.
-REFUSES = {"ails2": ("matrix", "duration", "vehicles", "whole demands", "20 customers")}
+REFUSES = {
+    "ails2": ("matrix", "duration", "vehicles", "above zero", "20 customers"),
+    "filo2": ("matrix", "duration", "vehicles"),
+}
 
 
 def limits(spec):
     if spec in PEERS:
-        needs(PEERS[spec].package)
-    if spec == "ails2":
-        from routelab.harness.peers.ails2 import find_java
-
-        if not find_java() and not os.environ.get("CI"):
-            pytest.skip("ails2 needs Java 21")
+        needs_peer(spec)
     return (
         {"time": 0.15}
         if spec in ("ref-hgs", PLUGIN)
