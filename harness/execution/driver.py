@@ -1,26 +1,17 @@
 """The one path from jobs to stored rows, for solver runs, labels and sweeps alike."""
 
 import math
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
 
-from routelab.harness.execution.batch import Batch, Job
+from routelab.harness.execution.batch import Batch
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.fan_out import PoolMap, fan_out
-from routelab.harness.execution.ledger import FLUSH_SECONDS, Ledger, Setbacks
-from routelab.harness.execution.pools import Pool, open_pool
+from routelab.harness.execution.ledger import Ledger, Setbacks
+from routelab.harness.execution.pools import open_pool
+from routelab.harness.execution.stream import Stream
 from routelab.harness.execution.supervision import default_memory
-from routelab.harness.execution.tasks import INCOMPLETE, Outcome
 from routelab.harness.results.store import Row, Writer
 from routelab.harness.system.console import Meter
-
-#: How often a run is tried that does not get its core. Any blip spoils a short one.
-_ATTEMPTS = 3
-_ATTEMPTS_IF_SHORT = 8
-_SHORT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -96,7 +87,7 @@ def _compute(
     with open_pool(cluster) as pool, Meter(batch.noun, len(missing), work) as meter:
         ledger = Ledger(batch, writer, meter)
         try:
-            _stream(pool, (job for job in batch.jobs(missing) if not job.spread), ledger)
+            Stream(pool, ledger).run(job for job in batch.jobs(missing) if not job.spread)
             # Runs that fan out go last and one at a time: none waits for a core that another holds.
             for job in batch.jobs(missing):
                 if job.spread:
@@ -108,41 +99,3 @@ def _compute(
             ledger.flush()
     writer.compact(everything=True)
     return ledger.setbacks
-
-
-def _stream(pool: Pool, jobs: Iterator[Job], ledger: Ledger) -> None:
-    #: Each job with the number of its attempt.
-    under_way: dict[Future[Outcome], tuple[Job, int]] = {}
-    again: deque[tuple[Job, int]] = deque()
-    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
-    while True:
-        while len(under_way) < pool.window():
-            job, attempt = again.popleft() if again else (next(jobs, None), 1)
-            if job is None:
-                break
-            future = pool.submit(job.shared, job.task)
-            under_way[future] = job, attempt
-            future.add_done_callback(finished.put)
-        if not under_way:
-            return
-        ledger.flush_if_due()
-        try:
-            future = finished.get(timeout=FLUSH_SECONDS / 2)
-        except Empty:
-            continue
-        job, attempt = under_way.pop(future)
-        outcome = pool.outcome(future)
-        if outcome.status == INCOMPLETE:
-            again.append((job, attempt))
-        elif _lacked_its_core(outcome) and attempt < _most_attempts(job):
-            again.append((job, attempt + 1))
-        else:
-            ledger.add(job, outcome)
-
-
-def _lacked_its_core(outcome: Outcome) -> bool:
-    return outcome.status == "ok" and any(row.get("status") == "disturbed" for row in outcome.value)
-
-
-def _most_attempts(job: Job) -> int:
-    return _ATTEMPTS_IF_SHORT if job.work < _SHORT_SECONDS else _ATTEMPTS

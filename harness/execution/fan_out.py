@@ -1,13 +1,13 @@
 """One run on all the workers of a pool."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import Any
 
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.messages import FanOut
-from routelab.harness.execution.pools import LocalPool, Pool
+from routelab.harness.execution.pools import LocalPool, Pending, Pool
 from routelab.harness.execution.tasks import Call, Outcome, RollCall, Shared, Task
 
 _ROLL_CALLS = 10
@@ -42,15 +42,15 @@ class PoolMap:
         self.hosts.clear()
 
     def _run(self, shared: Shared, tasks: Iterable[Task]) -> list[Any]:
-        futures: list[Future[Outcome]] = []
+        futures: list[Pending] = []
         window = self._pool.window()
         for task in tasks:
             if len(futures) >= window:
                 futures[-window].exception()
             if self.cancelled:
                 break
-            futures.append(self._pool.submit(shared, task))
-        outcomes = list(map(self._pool.outcome, futures))
+            futures.append(self._pool.submit([(shared, task)]))
+        outcomes = [self._pool.outcomes(future)[0] for future in futures]
         for outcome in outcomes:
             if outcome.status != "ok":
                 raise RuntimeError(f"a part of the run failed on {outcome.host}: {outcome.error}")
@@ -77,7 +77,7 @@ def fan_out(task: Task, shared: Shared, pool_map: PoolMap, cluster: Cluster) -> 
 
     with ThreadPoolExecutor(1) as thread, closing(LocalPool(cluster, spread)) as local:
         try:
-            outcome = local.outcome(local.submit(shared, task))
+            outcome = local.do(shared, task)
         finally:
             pool_map.cancelled = True
     outcome.host = ",".join(sorted(pool_map.hosts)) or outcome.host

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -47,10 +48,19 @@ class FanOut(NamedTuple):
     items: list[Any]
 
 
+class After(Enum):
+    """What becomes of the worker after a task."""
+
+    GO_ON = auto()
+    #: It goes back to an earlier state, and needs the shared value again.
+    FORGET = auto()
+    #: It is not fit for another task.
+    END = auto()
+
+
 class Done(NamedTuple):
     outcome: Outcome
-    #: Whether the process is fit for another task.
-    is_clean: bool
+    after: After
 
 
 class Supervisor:

@@ -3,7 +3,7 @@
 import pickle
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from typing import Any
@@ -28,6 +28,8 @@ from routelab.harness.system.machine import code_hash, cores
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
 
+Pending = Future[list[Outcome]]
+
 _RETRIES = 3  # of a task whose worker or node was lost
 _NODE_WAIT_SECONDS = 600
 _NODE_POLL_SECONDS = 0.5
@@ -46,30 +48,38 @@ class Pool:
         """How many to have under way: enough to keep all slots busy and an autoscaler growing."""
         return 2 * self.slots() + 2
 
-    def submit(self, shared: Shared, task: Task) -> Future[Outcome]:
-        request = Request(
-            code_hash(), shared.key, pickle.dumps(task), self._cluster.memory, task.workspace()
-        )
-        return self._submit(shared, request)
+    def submit(self, chunk: Sequence[tuple[Shared, Task]]) -> Pending:
+        """The tasks go to one worker, which saves messages if they are quick."""
+        requests = [
+            Request(
+                code_hash(), shared.key, pickle.dumps(task), self._cluster.memory, task.workspace()
+            )
+            for shared, task in chunk
+        ]
+        return self._submit(requests, {shared.key: shared for shared, _ in chunk})
 
-    def outcome(self, future: Future[Outcome]) -> Outcome:
-        """If its status is INCOMPLETE, the task should be submitted again."""
-        outcome = self._outcome(future)
-        if outcome.status in (UNFIT, OUTDATED):
-            raise UnfitNodeError(outcome.error)
-        if outcome.status == "ok":
-            outcome.value = pickle.loads(outcome.value)
-        return outcome
+    def outcomes(self, pending: Pending) -> list[Outcome]:
+        """Of the first tasks of a chunk. The others, and any INCOMPLETE one, are still to do."""
+        outcomes = self._outcomes(pending)
+        for outcome in outcomes:
+            if outcome.status in (UNFIT, OUTDATED):
+                raise UnfitNodeError(outcome.error)
+            if outcome.status == "ok":
+                outcome.value = pickle.loads(outcome.value)
+        return outcomes
+
+    def do(self, shared: Shared, task: Task) -> Outcome:
+        return self.outcomes(self.submit([(shared, task)]))[0]
 
     def close(self) -> None:
         """Stops whatever is still under way."""
         raise NotImplementedError
 
-    def _submit(self, shared: Shared, request: Request) -> Future[Outcome]:
+    def _submit(self, requests: list[Request], shared: dict[str, Shared]) -> Pending:
         raise NotImplementedError
 
-    def _outcome(self, future: Future[Outcome]) -> Outcome:
-        return future.result()
+    def _outcomes(self, pending: Pending) -> list[Outcome]:
+        return pending.result()
 
 
 class LocalPool(Pool):
@@ -90,8 +100,10 @@ class LocalPool(Pool):
         self._thread.shutdown()
         self._sandbox.release()
 
-    def _submit(self, shared: Shared, request: Request) -> Future[Outcome]:
-        return self._thread.submit(self._sandbox.run, request, lambda _: shared.blob, self._spread)
+    def _submit(self, requests: list[Request], shared: dict[str, Shared]) -> Pending:
+        return self._thread.submit(
+            self._sandbox.run, requests, lambda key: shared[key].blob, self._spread
+        )
 
 
 class _RayPool(Pool):
@@ -102,7 +114,7 @@ class _RayPool(Pool):
         self._ray = ray
         self._remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(ray_task)
         self._stored: WeakKeyDictionary[Shared, Any] = WeakKeyDictionary()
-        self._under_way: dict[Future[Outcome], tuple[Any, Workspace | None]] = {}
+        self._under_way: dict[Pending, tuple[Any, list[Request]]] = {}
         self._snapshots: dict[Workspace | None, Snapshot] = defaultdict(Snapshot)
         self._shared_snapshots: dict[Workspace | None, Shared] = {}
         self._cpus = 1
@@ -138,35 +150,41 @@ class _RayPool(Pool):
             self._counted = time.monotonic()
         return self._cpus
 
-    def _submit(self, shared: Shared, request: Request) -> Future[Outcome]:
-        references = {shared.key: self._store(shared)}
-        if snapshot := self._shared_snapshots.get(request.workspace):
-            references[snapshot.key] = self._store(snapshot)
-            request = request._replace(snapshot_key=snapshot.key)
-        reference = self._remote.remote(request, references)
-        future = reference.future()
-        self._under_way[future] = reference, request.workspace
-        return future
+    def _submit(self, requests: list[Request], shared: dict[str, Shared]) -> Pending:
+        for index, request in enumerate(requests):
+            if snapshot := self._shared_snapshots.get(request.workspace):
+                shared[snapshot.key] = snapshot
+                requests[index] = request._replace(snapshot_key=snapshot.key)
+        references = {key: self._store(value) for key, value in shared.items()}
+        reference = self._remote.remote(requests, references)
+        pending = reference.future()
+        self._under_way[pending] = reference, requests
+        return pending
 
     def _store(self, shared: Shared) -> Any:
         if shared not in self._stored:
             self._stored[shared] = self._ray.put(shared.blob)
         return self._stored[shared]
 
-    def _outcome(self, future: Future[Outcome]) -> Outcome:
-        _, workspace = self._under_way.pop(future)
+    def _outcomes(self, pending: Pending) -> list[Outcome]:
+        _, requests = self._under_way.pop(pending)
         try:
-            outcome = future.result()
+            outcomes = pending.result()
         except self._ray.exceptions.RayTaskError as error:  # ours, since solvers run in a sandbox
-            return Outcome(UNFIT, error=f"a node cannot run routelab: {error.cause!r}")
+            return [Outcome(UNFIT, error=f"a node cannot run routelab: {error.cause!r}")]
         except self._ray.exceptions.RayError as error:
             cause = str(error).strip().partition("\n")[0]
-            return Outcome("disturbed", error=f"its worker was lost: {cause}")
-        if outcome.status == INCOMPLETE:
-            snapshot = self._snapshots[workspace]
-            if sum(map(snapshot.add, outcome.value)):
-                self._shared_snapshots[workspace] = Shared(snapshot)
-        return outcome
+            return [Outcome("disturbed", error=f"its worker was lost: {cause}")]
+        for request, outcome in zip(requests, outcomes, strict=False):
+            if outcome.status == INCOMPLETE:
+                self._send_along(request.workspace, outcome.value)
+        return outcomes
+
+    def _send_along(self, workspace: Workspace | None, paths: list[str]) -> None:
+        snapshot = self._snapshots[workspace]
+        added = [snapshot.add(path) for path in paths]
+        if any(added):
+            self._shared_snapshots[workspace] = Shared(snapshot)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from routelab.harness.system.workspace import Workspace
 #: Gives a pickled value by its key.
 Fetch = Callable[[str], bytes]
 
+_CHUNK_SECONDS = 0.1
 _ATTEMPTS_IF_KILLED = 3
 _MOST_PROCESSES = 8
 #: With more of the node's memory in use, in percent, idle processes make room for a new one.
@@ -31,7 +32,21 @@ class Sandbox:
         self._processes: dict[Workspace | None, Supervised] = {}
         self._closed = False
 
-    def run(self, request: Request, fetch: Fetch, spread: Spreader | None = None) -> Outcome:
+    def run(
+        self, requests: list[Request], fetch: Fetch, spread: Spreader | None = None
+    ) -> list[Outcome]:
+        """The outcomes of the first few: at least one, and more only while they are quick."""
+        deadline = time.monotonic() + _CHUNK_SECONDS
+        outcomes = []
+        for request in requests:
+            outcome = self._run(request, fetch, spread)
+            outcome.was_quick = outcome.status == "ok" and time.monotonic() < deadline
+            outcomes.append(outcome)
+            if not outcome.was_quick:
+                break
+        return outcomes
+
+    def _run(self, request: Request, fetch: Fetch, spread: Spreader | None) -> Outcome:
         for _ in range(_ATTEMPTS_IF_KILLED):
             outcome = self._attempt(request, fetch, spread)
             if outcome.status != KILLED or self._closed:
@@ -81,16 +96,16 @@ class Sandbox:
 _OF_THIS_WORKER = Sandbox()
 
 
-def ray_task(request: Request, references: dict[str, Any]) -> Outcome:
+def ray_task(requests: list[Request], references: dict[str, Any]) -> list[Outcome]:
     """`references` are to Ray's objects, by key. They are only fetched when needed."""
     import ray
 
     deadline = time.monotonic() + _SECONDS_TO_UPDATE
     try:
         while True:
-            outcome = _OF_THIS_WORKER.run(request, lambda key: ray.get(references[key]))
-            if outcome.status != OUTDATED or time.monotonic() > deadline:
-                return outcome
+            outcomes = _OF_THIS_WORKER.run(requests, lambda key: ray.get(references[key]))
+            if outcomes[0].status != OUTDATED or time.monotonic() > deadline:
+                return outcomes
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     except BaseException:  # a cancelled task must not leave its solver running
         _OF_THIS_WORKER.release()

@@ -17,6 +17,7 @@ import psutil
 from routelab.harness.execution import messages
 from routelab.harness.execution.copies import Copy
 from routelab.harness.execution.inputs import NOT_FOUND, Inputs, Recorder
+from routelab.harness.execution.messages import After
 from routelab.harness.execution.private_home import users_environment
 from routelab.harness.execution.tasks import INCOMPLETE, KILLED, Outcome
 from routelab.harness.system.core_clock import CoreClock
@@ -96,16 +97,17 @@ class Supervised:
         self._saved = Outcome("ok")
         self._loading = self._new_recorder()
         try:
-            outcome, is_clean = self._follow(request, fetch_shared, spread)
+            outcome, after = self._follow(request, fetch_shared, spread)
         except _StoppedError as stop:
-            outcome, is_clean = stop.args[0], False
+            outcome, after = stop.args[0], After.END
         except (EOFError, ConnectionError):
-            outcome, is_clean = self._death(), False
-        if not is_clean:
+            outcome, after = self._death(), After.END
+        if after is After.END:
             self._tree.kill()
         self._complete(outcome)
-        if not is_clean:
+        if after is After.END:
             self.release()
+        self._shared_key = request.shared_key if after is After.GO_ON else None
         return outcome
 
     def interrupt(self) -> None:
@@ -129,7 +131,6 @@ class Supervised:
         self._connection.send(
             messages.Assignment(request.code_hash, workspace, shared, request.task)
         )
-        self._shared_key = request.shared_key
         watch = _Watch(self._tree, _PREPARE_SECONDS, request.memory)
         while True:
             match message := self._receive(watch):

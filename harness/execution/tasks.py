@@ -104,6 +104,8 @@ class Outcome:
     inputs: dict[str, str] = field(default_factory=dict)
     #: False if only what Python itself opened could be seen.
     saw_all_inputs: bool = True
+    #: Whether its worker would have had time for a further task of the same chunk.
+    was_quick: bool = False
 
 
 class UnfitNodeError(RuntimeError):

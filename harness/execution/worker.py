@@ -1,7 +1,7 @@
 """The process inside a sandbox: it takes tasks from its supervisor and sends back outcomes.
 
 Our own code runs here, one task after another. A user's code is loaded here, and each of its tasks
-runs in a fork, so that no cache, thread or child process reaches the next.
+runs in an untouched fork, so that no cache, thread or child process reaches the next.
 """
 
 import errno
@@ -19,7 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from routelab.harness.execution.forking import ForkCheck
-from routelab.harness.execution.messages import SUPERVISOR, Assignment, Done, Prepared
+from routelab.harness.execution.messages import SUPERVISOR, After, Assignment, Done, Prepared
 from routelab.harness.execution.tasks import KILLED, OUTDATED, UNFIT, Outcome, Task, UnfitNodeError
 from routelab.harness.execution.tracing import start_tracing
 from routelab.harness.system.libc import libc
@@ -31,6 +31,8 @@ from routelab.harness.system.workspace import Workspace
 _LONGEST_ERROR = 2000
 #: The exit status of a fork that has sent its outcome. A solver may exit with 0 itself.
 _FORK_IS_DONE = 117
+#: After a longer run, the cost of a new fork does not matter.
+_TINY_SECONDS = 0.02
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -40,8 +42,12 @@ def serve(descriptor: int) -> NoReturn:
     os.set_inheritable(descriptor, False)
     SUPERVISOR.attach(Connection(descriptor))
     worker = _Worker()
-    while True:
-        worker.do(SUPERVISOR.connection.recv())
+    try:
+        while True:
+            worker.do(SUPERVISOR.connection.recv())
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)  # without waiting for any thread that a solver has left
 
 
 class _Worker:
@@ -50,25 +56,26 @@ class _Worker:
         self._task = Task()
         #: Made when a user's code first comes in.
         self._fork_check: ForkCheck | None = None
+        self._is_fork = False
 
     def do(self, assignment: Assignment) -> None:
         if assignment.code_hash != code_hash():
             cause = (
                 f"its routelab code ({code_hash()}) is not the driver's ({assignment.code_hash})"
             )
-            _finish(Outcome(OUTDATED, error=_unfit(cause)), is_clean=False)
+            _finish(Outcome(OUTDATED, error=_unfit(cause)), After.END)
             return
         prepared = _attempt(lambda: self._prepare(assignment))
         if prepared.status != "ok":
-            _finish(prepared, is_clean=False)
+            _finish(prepared, After.END)
             return
         SUPERVISOR.tell(Prepared(hung_after=prepared.value))
         if self._fork_check is None:
-            _finish(_attempt(self._perform), is_clean=True)
-        elif self._fork_check.is_safe():
-            self._perform_in_a_fork()
-        else:
-            _finish(_attempt(self._perform), is_clean=False)
+            _finish(self._perform(), After.GO_ON)
+        elif not self._fork_check.is_safe():
+            _finish(self._perform(), After.END)
+        elif self._is_fork or self._fork():
+            self._perform_as_fork(self._fork_check)
 
     def _prepare(self, assignment: Assignment) -> float | None:
         if assignment.shared is not None:
@@ -79,26 +86,35 @@ class _Worker:
             _enter(assignment.workspace)
         return self._task.prepare(self._shared)
 
-    def _perform(self) -> bytes:
+    def _perform(self) -> Outcome:
         with nullcontext() if self._task.fans_out() else one_core():
-            return pickle.dumps(self._task.perform(self._shared))
+            return _attempt(lambda: pickle.dumps(self._task.perform(self._shared)))
 
-    def _perform_in_a_fork(self) -> None:
+    def _fork(self) -> bool:
+        """True in the fork, at once. False in this process, when the fork has ended."""
         _flush()
         gc.freeze()  # or the fork's collector copies every page
         child = os.fork()
         if child == 0:
-            try:
-                SUPERVISOR.attach(SUPERVISOR.connection)
-                _finish(_attempt(self._perform), is_clean=True)
-                os._exit(_FORK_IS_DONE)
-            finally:
-                os._exit(1)
+            self._is_fork = True
+            SUPERVISOR.attach(SUPERVISOR.connection)
+            adopt_orphans()
+            return True
         gc.unfreeze()
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         end_descendants()
         if code != _FORK_IS_DONE:
             _end_likewise(code)
+        return False
+
+    def _perform_as_fork(self, fork_check: ForkCheck) -> None:
+        outcome = self._perform()
+        is_tiny = outcome.status == "ok" and outcome.cpu_seconds < _TINY_SECONDS
+        if is_tiny and fork_check.is_untouched():
+            _finish(outcome, After.GO_ON)
+        else:
+            _finish(outcome, After.FORGET)
+            os._exit(_FORK_IS_DONE)
 
 
 def _enter(workspace: Workspace) -> None:
@@ -145,9 +161,9 @@ def _unfit(cause: str) -> str:
     return f"{platform.node()} cannot take part: {cause}"
 
 
-def _finish(outcome: Outcome, is_clean: bool) -> None:
+def _finish(outcome: Outcome, after: After) -> None:
     _flush()
-    SUPERVISOR.tell(Done(outcome, is_clean))
+    SUPERVISOR.tell(Done(outcome, after))
 
 
 def _flush() -> None:

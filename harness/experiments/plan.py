@@ -211,7 +211,7 @@ def _rounds(cases: list[Case], contenders: list[_Contender]) -> list[tuple[Case,
 def _inspect(solvers: Iterable[Solver]) -> None:
     with closing(LocalPool(Cluster(1))) as pool:
         for solver in solvers:
-            outcome = pool.outcome(pool.submit(Shared(None), Inspect(solver)))
+            outcome = pool.do(Shared(None), Inspect(solver))
             cause = outcome.value or outcome.error
             require(cause is None, f"{solver.spec} cannot run: {cause}")
 

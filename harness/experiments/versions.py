@@ -164,9 +164,9 @@ class Versions:
         on_nodes = all(name.removeprefix(GLOB).startswith(("/:", "import:")) for name in changed)
         if self._cluster.remote and changed and on_nodes:
             with open_pool(self._cluster) as pool:
-                asked = pool.submit(Shared(_Comparison(inputs, workspace)), Call(changed))
-                if (outcome := pool.outcome(asked)).status == "ok":
-                    return outcome.value
+                outcome = pool.do(Shared(_Comparison(inputs, workspace)), Call(changed))
+            if outcome.status == "ok":
+                return outcome.value
         return changed
 
 

@@ -54,7 +54,9 @@ def follow(command: list[str], folder: str, solution: Path, instance: Instance, 
         raise kind(f"the program {describe_exit(code)}")
     answer: Any = collector.best.routes
     if solution.exists() and not was_stopped:
-        answer = collector.best.better_of(read_solution(solution).routes, seconds)
+        answer = collector.best.better_of(
+            read_solution(solution, instance.customers).routes, seconds
+        )
     if was_stopped and not answer:
         raise TimeoutError("the program gave no feasible solution within its limit")
     run.started += run.clock() - ended  # and so is reading its output
@@ -166,4 +168,4 @@ class _Collector:
         copy = self._solution.with_name("seen.sol")
         copy.write_bytes(content)
         with suppress(InputError):
-            self.best.offer(read_solution(copy).routes, seconds)
+            self.best.offer(read_solution(copy, self.best.instance.customers).routes, seconds)

@@ -13,7 +13,7 @@ class BestReported:
     """Verifies each, and keeps the best that came in time."""
 
     def __init__(self, instance: Instance, run: Run) -> None:
-        self._instance = instance
+        self.instance = instance
         self._run = run
         self._deadline = allowance(run.time_limit) or math.inf
         self._cost = math.inf
@@ -36,7 +36,7 @@ class BestReported:
 
     def offer(self, routes: Any, seconds: float) -> Verdict:
         """A late solution is only kept for want of any other, to show how late it was."""
-        verdict = verify(self._instance, routes)
+        verdict = verify(self.instance, routes)
         if seconds <= self._deadline or not self.routes:
             self._keep_if_best(verdict, seconds)
         return verdict
@@ -45,7 +45,7 @@ class BestReported:
         """The final answer, unless a reported one beats it. Nonsense is not covered up."""
         if answer is None and self.routes:
             return self.routes
-        verdict = verify(self._instance, answer)
+        verdict = verify(self.instance, answer)
         if verdict.status == "invalid":
             return verdict.routes or answer
         self._keep_if_best(verdict, seconds, is_final=True)

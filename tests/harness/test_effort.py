@@ -95,6 +95,33 @@ def test_no_run_leaves_anything_for_the_next(at_import, tmp_path):
     assert {process.status() for process in alive} <= {"zombie"}
 
 
+@pytest.mark.parametrize(
+    ("definition", "count"),
+    [
+        ("", "1"),
+        ("N = 0", "(globals().update(N=N + 1), N)[1]"),
+        ("class Memo: calls = []", "Memo.calls.append(0) or len(Memo.calls)"),
+        ("def f(seen=[]): seen.append(0); return len(seen)", "f()"),
+        ("import functools; f = functools.cache(lambda x: x)", "f(seed) and f.cache_info().misses"),
+        ("import numpy; A = numpy.zeros(1, int)", "A.__iadd__(1)[0]"),
+        ("import itertools; C = itertools.count(1)", "next(C)"),
+        ("import sys", "vars(sys).setdefault('kept', []).append(0) or len(sys.kept)"),
+    ],
+)
+def test_tiny_runs_share_a_process_only_if_they_keep_nothing(definition, count, tmp_path):
+    write(tmp_path / "my.py", f"""
+        import os
+        {definition}
+        def solve(instance, seed):
+            print({count}, os.getpid())
+            return {ALONE}
+    """)  # fmt: skip
+    run(tmp_path, "my.py:solve", seeds=6, time=30)
+    counts, processes = zip(*(row["output"].split() for row in stored(tmp_path)), strict=True)
+    assert set(counts) == {"1"}
+    assert (len(set(processes)) == 6) == (definition != "" or sys.platform != "linux")
+
+
 @pytest.mark.parametrize("generator", ["np.random", "np.random.default_rng()", "random.Random()"])
 def test_seeds_differ_even_if_the_code_ignores_them(generator, tmp_path):
     write(tmp_path / "my.py", f"""

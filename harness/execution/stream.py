@@ -1,0 +1,80 @@
+"""Keeping a pool busy with jobs, of which there may be millions."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from routelab.harness.execution.batch import Job
+from routelab.harness.execution.ledger import FLUSH_SECONDS, Ledger
+from routelab.harness.execution.pools import Pending, Pool
+from routelab.harness.execution.tasks import INCOMPLETE, Outcome
+
+#: How often a run is tried that does not get its core. Any blip spoils a short one.
+_ATTEMPTS = 3
+_ATTEMPTS_IF_SHORT = 8
+_SHORT_SECONDS = 0.5
+_LARGEST_CHUNK = 16
+
+
+class _Attempt(NamedTuple):
+    job: Job
+    number: int = 1
+
+
+class Stream:
+    """Jobs go out in chunks, which grow while workers finish them in one go."""
+
+    def __init__(self, pool: Pool, ledger: Ledger) -> None:
+        self._pool = pool
+        self._ledger = ledger
+        self._under_way: dict[Pending, list[_Attempt]] = {}
+        self._finished: SimpleQueue[Pending] = SimpleQueue()
+        self._waiting: deque[_Attempt] = deque()
+        self._chunk_size = 1
+
+    def run(self, jobs: Iterator[Job]) -> None:
+        self._fill(jobs)
+        while self._under_way:
+            with suppress(Empty):
+                self._collect(self._finished.get(timeout=FLUSH_SECONDS / 2))
+            self._fill(jobs)
+            self._ledger.flush_if_due()
+
+    def _fill(self, jobs: Iterator[Job]) -> None:
+        while len(self._under_way) < self._pool.window():
+            lacking = max(self._chunk_size - len(self._waiting), 0)
+            self._waiting += map(_Attempt, islice(jobs, lacking))
+            size = min(self._chunk_size, len(self._waiting))
+            if not size:
+                return
+            chunk = [self._waiting.popleft() for _ in range(size)]
+            pending = self._pool.submit([(job.shared, job.task) for job, _ in chunk])
+            self._under_way[pending] = chunk
+            pending.add_done_callback(self._finished.put)
+
+    def _collect(self, pending: Pending) -> None:
+        chunk = self._under_way.pop(pending)
+        outcomes = self._pool.outcomes(pending)
+        self._waiting += chunk[len(outcomes) :]
+        if outcomes[-1].was_quick:
+            self._chunk_size = min(2 * len(chunk), _LARGEST_CHUNK)
+        else:
+            self._chunk_size = max(len(outcomes) // 2, 1)
+        for attempt, outcome in zip(chunk, outcomes, strict=False):
+            if outcome.status == INCOMPLETE:
+                self._waiting.append(attempt)
+            elif _lacked_its_core(outcome) and attempt.number < _most_attempts(attempt.job):
+                self._waiting.append(_Attempt(attempt.job, attempt.number + 1))
+            else:
+                self._ledger.add(attempt.job, outcome)
+
+
+def _lacked_its_core(outcome: Outcome) -> bool:
+    return outcome.status == "ok" and any(row.get("status") == "disturbed" for row in outcome.value)
+
+
+def _most_attempts(job: Job) -> int:
+    return _ATTEMPTS_IF_SHORT if job.work < _SHORT_SECONDS else _ATTEMPTS
