@@ -30,5 +30,5 @@ def build(instance, distance, rng, noise):
             route.append(here)
             left.remove(here)
             load, clock = load + demand[here], clock + near[here] + service[here]
-        routes.append(route)
+        routes.append(route or [left.pop()])  # if nobody fits, the solution is infeasible
     return routes

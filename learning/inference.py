@@ -16,9 +16,7 @@ class Network:
     """Takes features and each node's neighbours, of these shapes after the number of nodes."""
 
     def __init__(self, model: Model, features: tuple[int, ...], degree: int) -> None:
-        require(
-            "onnx" in model.weights, f"the model does not fit {model.kind}: it holds no network"
-        )
+        require(model.is_network, f"the model does not fit {model.kind}: it holds no network")
         self._session = _session(model.weights["onnx"].tobytes())
         shapes = {node.name: tuple(node.shape[1:]) for node in self._session.get_inputs()}
         expected = {"features": features, "neighbours": (degree,)}

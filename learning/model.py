@@ -34,6 +34,11 @@ class Model:
             digest.update(repr((name, array.shape)).encode() + array.tobytes())
         return digest.hexdigest()[:16]
 
+    @property
+    def is_network(self) -> bool:
+        """Whether ONNX Runtime runs it."""
+        return "onnx" in self.weights
+
     def array(self, name: str, *shape: int | None) -> NDArray[np.float32]:
         """A weight, checked against the shape that the code expects; None allows any size."""
         require(name in self.weights, f"the model does not fit {self.kind}: it has no {name}")
@@ -59,9 +64,8 @@ class Model:
         arrays: dict[str, Any] = {
             name: np.ascontiguousarray(array) for name, array in self.weights.items()
         }
-        return safetensors.numpy.save(
-            arrays | {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
-        )
+        arrays["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        return safetensors.numpy.save(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
@@ -83,6 +87,5 @@ class Model:
 
 @cache
 def shipped_model(kind: str) -> Model:
-    return Model.from_bytes(
-        (resources.files("learning") / "weights" / f"{kind}.safetensors").read_bytes()
-    )
+    file = resources.files("routelab.learning") / "weights" / f"{kind}.safetensors"
+    return Model.from_bytes(file.read_bytes())

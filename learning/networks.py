@@ -18,8 +18,13 @@ from torch_geometric.nn import MessagePassing
 
 from routelab.learning.edges.features import GRAPH_FEATURES
 from routelab.learning.model import Weights
-from routelab.solvers.genetic.cut_scores import FEATURES
+from routelab.solvers.genetic.cut_scores import DEGREE, FEATURES
 from routelab.solvers.instance import Ints
+
+_PEAK_LEARNING_RATE = 0.008
+_RISING_SHARE = 0.15  # of the steps, in which the learning rate climbs to its peak
+_FEWEST_STEPS = 20  # that the schedule is laid out for
+_LARGEST_GRADIENT = 1.0
 
 
 class Sample(NamedTuple):
@@ -63,7 +68,8 @@ class EdgeNetwork(nn.Module):
         self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, features: Tensor, neighbours: Tensor) -> Tensor:
-        edges, index = self.embed(features), _edge_index(neighbours)
+        edges = self.embed(features)
+        index = _edge_index(neighbours)
         nodes = edges.amax(dim=1)
         for layer in self.layers:
             nodes, edges = layer(nodes, edges, index)
@@ -75,7 +81,8 @@ class _TypedLayer(MessagePassing):
 
     def __init__(self, width: int, degree: int) -> None:
         super().__init__(aggr=None, node_dim=0)
-        self.size, self.mix = width * degree, nn.Linear(width * degree, width)
+        self.size = width * degree
+        self.mix = nn.Linear(self.size, width)
 
     def forward(self, nodes: Tensor, index: Tensor) -> Tensor:
         return nodes + torch.relu(self.mix(self.propagate(index, x=nodes)))
@@ -92,20 +99,20 @@ class CutNetwork(nn.Module):
     def __init__(self, width: int = 16, depth: int = 2) -> None:
         super().__init__()
         self.embed = nn.Sequential(nn.Linear(len(FEATURES), width), nn.ReLU())
-        self.layers = nn.ModuleList(_TypedLayer(width, 4) for _ in range(depth))
+        self.layers = nn.ModuleList(_TypedLayer(width, DEGREE) for _ in range(depth))
         self.head = nn.Linear(width, 1)
 
     def forward(self, features: Tensor, neighbours: Tensor) -> Tensor:
-        nodes, index = self.embed(features), _edge_index(neighbours)
+        nodes = self.embed(features)
+        index = _edge_index(neighbours)
         for layer in self.layers:
             nodes = layer(nodes, index)
         return self.head(nodes).squeeze(-1)
 
 
 def _edge_index(neighbours: Tensor) -> Tensor:
-    targets = torch.arange(neighbours.shape[0], device=neighbours.device)[:, None].expand_as(
-        neighbours
-    )
+    nodes = torch.arange(neighbours.shape[0], device=neighbours.device)
+    targets = nodes[:, None].expand_as(neighbours)
     return torch.stack([neighbours.reshape(-1), targets.reshape(-1)])
 
 
@@ -119,7 +126,8 @@ def fit(
 ) -> nn.Module:
     """Trains a fresh network with Adam, on a GPU if there is one. With 0 epochs it stays random."""
     torch.manual_seed(seed)
-    device, shuffler = "cuda" if torch.cuda.is_available() else "cpu", np.random.default_rng(seed)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    shuffler = np.random.default_rng(seed)
     network = kind().to(device)
     # Batching shifts the node numbers in attributes named *_index, along their last axis.
     graphs = [
@@ -132,19 +140,20 @@ def fit(
     ]
     starts = range(0, len(graphs), batch_size)
     optimiser = torch.optim.AdamW(network.parameters())
+    steps = max(epochs * len(starts), _FEWEST_STEPS)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 0.008, max(epochs * len(starts), 20), pct_start=0.15
+        optimiser, _PEAK_LEARNING_RATE, steps, pct_start=_RISING_SHARE
     )
     for epoch in range(1, epochs + 1):
-        order, total = shuffler.permutation(len(graphs)), 0.0
+        order = shuffler.permutation(len(graphs))
+        total = 0.0
         for start in starts:
-            batch = Batch.from_data_list([graphs[k] for k in order[start : start + batch_size]]).to(
-                device
-            )
+            chosen = [graphs[k] for k in order[start : start + batch_size]]
+            batch = Batch.from_data_list(chosen).to(device)
             loss = network.loss(network(batch.x, batch.near_index.T), batch.y)
             optimiser.zero_grad()
             loss.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            nn.utils.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT)
             optimiser.step()
             schedule.step()
             total += loss.item()
@@ -154,7 +163,8 @@ def fit(
 
 def export(network: nn.Module, example: Sample) -> Weights:
     """The network as an ONNX graph for any number of nodes."""
-    names, graph = ["features", "neighbours"], io.BytesIO()
+    names = ["features", "neighbours"]
+    graph = io.BytesIO()
     inputs = torch.tensor(example.features), torch.tensor(example.neighbours)
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter, since the other one records the paths of source files in the graph.

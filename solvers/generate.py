@@ -12,6 +12,11 @@ from routelab.solvers.instance import MAX_CUSTOMERS, Floats, Instance, Ints
 DEPOTS = ("central", "eccentric", "random")
 POSITIONS = ("random", "clustered", "random-clustered")
 DEMANDS = ("unit", "1-10", "5-10", "1-100", "50-100", "quadrant", "many-small")
+#: The paper's grid is this wide, for up to as many customers; beyond, the density stays.
+_GRID = 1000
+_ROUTE_LENGTHS = 3, 6, 25  # the least, likeliest and greatest number of customers per route
+_CLUSTER_DECAY = 0.04  # the share of the grid's side over which a seed's pull falls to 1/e
+_MOST_DRAWS = 500_000  # points at a time
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,11 @@ def generate(recipe: Recipe) -> Instance:
     n = recipe.customers
     rng = np.random.default_rng([recipe.seed, n])
     depot, positions, kind = (str(rng.choice(c)) for c in (DEPOTS, POSITIONS, DEMANDS))
-    route_length = rng.triangular(3, 6, 25)
-    # The paper's grid is 1,000 wide, for up to 1,000 customers; beyond, the density stays.
-    side = round(1000 * math.sqrt(max(1, n / 1000)))
+    route_length = rng.triangular(*_ROUTE_LENGTHS)
+    side = round(_GRID * math.sqrt(max(1, n / _GRID)))
     homes = {"central": [side // 2] * 2, "eccentric": [0, 0], "random": rng.integers(side, size=2)}
-    points = _place(
-        rng, np.array([homes[recipe.depot or depot]]), n, side, recipe.positions or positions
-    )
+    home = np.array([homes[recipe.depot or depot]])
+    points = _place(rng, home, n, side, recipe.positions or positions)
     demands = _demands(rng, recipe.demands or kind, points[1:] < side / 2)
     capacity = math.ceil((recipe.route_length or route_length) * demands.mean())
     return Instance(np.append(0, demands), max(capacity, demands.max()), coordinates=points)
@@ -58,11 +61,12 @@ def _place(rng: np.random.Generator, points: Ints, n: int, side: int, positions:
     seeds = min(clustered, int(rng.integers(3, 9)))
     scattered = 1 + n - clustered + seeds
     while len(points) <= n:
-        fresh = rng.integers(side + 1, size=(min(4 * n + 100, 500_000), 2))
+        fresh = rng.integers(side + 1, size=(min(4 * n + 100, _MOST_DRAWS), 2))
         goal = scattered
         if len(points) >= scattered:
             goal = n + 1
-            pull = np.exp(-cdist(fresh, points[scattered - seeds : scattered]) / (0.04 * side))
+            to_seeds = cdist(fresh, points[scattered - seeds : scattered])
+            pull = np.exp(-to_seeds / (_CLUSTER_DECAY * side))
             fresh = fresh[rng.random(len(fresh)) < pull.sum(axis=1)]
         points = np.vstack([points, fresh])
         first = np.unique(points @ [side + 1, 1], return_index=True)[1]

@@ -1,35 +1,56 @@
-"""The decorators for kernels, and their disk cache.
+"""The decorators for compiled functions.
 
-Numba's own cache does not notice an edit to a callee in another file, so each module's kernels are
-stored under the hash of all the sources that they can reach. Numba adds the CPU to the key.
+They run without reference counting, and therefore cannot allocate: the caller passes every buffer.
 
-Kernels run without reference counting, which otherwise dominates small functions over tuples of
-arrays. They therefore cannot allocate: the caller passes every buffer in.
+A `kernel` is compiled for the types that its annotations declare, and for no others. So
+`solvers.warm_up` can compile all of a solver's kernels before its clock starts, without running
+it. An annotation may be `int`, `float`, `bool`, a NumPy scalar type, an array with a `Layout` (see
+`solvers.arrays`), `Metric`, or a named tuple of these.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import cached_property
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
 
-from routelab.solvers.sources import cache_folder, source_hash
+from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS, Dispatcher, Signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
+
+
+class Kernel(Dispatcher):
+    @cached_property
+    def declared(self) -> dict[bool, Signature]:
+        """Its argument types, by whether the metric is a table."""
+        hints = get_type_hints(self.py_func, include_extras=True)
+        hints.pop("return", None)
+        return {
+            has_table: tuple(numba.typeof(_example(hint, has_table)) for hint in hints.values())
+            for has_table in (True, False)
+        }
+
+    def compile(self, given: Signature) -> Any:
+        """Numba calls this for any argument types that it has no code for."""
+        for signature in self.declared.values():
+            if len(given) == len(signature) and all(map(_fits, given, signature)):
+                return super().compile(signature)
+        raise TypeError(f"{self.__name__} is declared for {self.declared[True]}, not for {given}")
+
+
+#: The kernels that have been imported, by the name of their module.
+KERNELS: defaultdict[str, list[Kernel]] = defaultdict(list)
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls. It is cached on disk."""
-    config: Any = numba.config
-    variant = "checked" if config.BOUNDSCHECK else "fast"
-    folder = cache_folder() / "kernels" / f"{source_hash(function.__module__)}-{variant}"
-    users_own, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = users_own
+    compiled = Kernel(function, _OPTIONS)
+    KERNELS[function.__module__].append(compiled)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
@@ -43,7 +64,35 @@ def inline(function: Function) -> Function:
     return cast(Function, compiled(function))
 
 
+def slicing(function: Function) -> Function:
+    """A helper that returns a slice of an array. Numba only allows that if it pastes it in."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @inline
 def wide(value: Any) -> int:
     """Any integer as int64, so that a helper is compiled once and not for each integer type."""
     return np.int64(value)  # type: ignore[return-value]
+
+
+def _example(annotation: Any, has_table: bool) -> Any:
+    """A value of the annotated type."""
+    if get_origin(annotation) is Annotated:
+        layout = get_args(annotation)[1]
+        return np.empty((0,) * layout.ndim, layout.dtype)
+    if get_origin(annotation) is Union:  # only `Metric` is one
+        table, points = get_args(annotation)
+        return _example(table if has_table else points, has_table)
+    if hasattr(annotation, "_fields"):
+        fields = get_type_hints(annotation, include_extras=True).values()
+        return annotation(*(_example(field, has_table) for field in fields))
+    if annotation in (int, float, bool, *np.sctypeDict.values()):
+        return annotation(0)
+    raise TypeError(f"a kernel cannot take {annotation}; an array needs a Layout")
+
+
+def _fits(given: Any, declared: Any) -> bool:
+    """Any integer will do for an `int` or a `float`."""
+    if isinstance(given, numba.types.Integer) and declared in (numba.int64, numba.float64):
+        return True
+    return numba.types.unliteral(given) == declared

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routelab.solvers.instance import TOLERANCE, Instance
+from routelab.solvers.instance import TOLERANCE, Instance, Routes
+from routelab.solvers.routes import edge_lengths, walk
+
+_NOISE = 1e-8  # of the radius
 
 
 class Limits(NamedTuple):
@@ -20,12 +23,20 @@ def make_limits(instance: Instance) -> Limits:
     slack = 1 + TOLERANCE / 2
     duration = math.inf if instance.duration_limit is None else instance.duration_limit * slack
     vehicles = min(instance.vehicles or instance.customers, instance.customers)
-    return Limits(instance.capacity * slack, duration, vehicles, 1e-8 * radius(instance))
+    return Limits(instance.capacity * slack, duration, vehicles, _NOISE * radius(instance))
 
 
-def load_price(instance: Instance) -> float:
-    """A first price for one unit of excess load, in the instance's own units."""
-    return 1.5 * radius(instance) / (float(instance.demands.max()) or 1.0)
+def is_feasible(instance: Instance, routes: Routes) -> bool:
+    """Whether routes that visit every customer once keep to the limits."""
+    limits = make_limits(instance)
+    nodes = walk(routes)
+    starts = np.flatnonzero(nodes == 0)[:-1]
+    legs = edge_lengths(instance, routes) + instance.service_times[nodes[1:]]
+    return bool(
+        len(routes) <= limits.vehicles
+        and np.add.reduceat(instance.demands[nodes], starts).max() <= limits.capacity
+        and np.add.reduceat(legs, starts).max() <= limits.duration
+    )
 
 
 def radius(instance: Instance) -> float:

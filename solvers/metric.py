@@ -12,25 +12,28 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from routelab.solvers.instance import CONVENTIONS, Floats, Instance
+from routelab.solvers.arrays import FloatMatrix
+from routelab.solvers.instance import CONVENTIONS, Instance
 from routelab.solvers.jit import inline, kernel
+from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS
 
-_ROUND, _CEIL = CONVENTIONS.index("round"), CONVENTIONS.index("ceil")
+_ROUND = CONVENTIONS.index("round")
+_CEIL = CONVENTIONS.index("ceil")
 
 
 class Points(NamedTuple):
-    xy: Floats  # (n + 1, 2)
+    xy: FloatMatrix  # (n + 1, 2)
     convention: int
 
 
-Metric = Floats | Points
+Metric = FloatMatrix | Points
 
 
 def make_metric(instance: Instance) -> Metric:
     if instance.matrix is not None:
-        return instance.matrix
+        return np.require(instance.matrix, requirements=["C", "W"])
     assert instance.coordinates is not None
-    xy = instance.coordinates
+    xy = np.require(instance.coordinates, requirements=["C", "W"])
     points = Points(xy, CONVENTIONS.index(instance.distances))
     if not instance.has_table:
         return points
@@ -44,7 +47,7 @@ def distance(metric: Metric, i: Any, j: Any) -> float:
     raise TypeError("call Instance.distance from Python")
 
 
-@overload(distance, jit_options={"_nrt": False, "forceinline": True})
+@overload(distance, jit_options={"forceinline": True, **NO_REFERENCE_COUNTS})
 def _compiled_distance(metric: Any, i: Any, j: Any) -> Callable[..., float]:
     def look_up(metric: Any, i: Any, j: Any) -> float:
         return metric[np.uint32(i), np.uint32(j)]
@@ -57,7 +60,8 @@ def _compiled_distance(metric: Any, i: Any, j: Any) -> Callable[..., float]:
 
 @inline
 def _euclidean(points: Points, i: Any, j: Any) -> float:
-    dx, dy = points.xy[i, 0] - points.xy[j, 0], points.xy[i, 1] - points.xy[j, 1]
+    dx = points.xy[i, 0] - points.xy[j, 0]
+    dy = points.xy[i, 1] - points.xy[j, 1]
     length = math.sqrt(dx * dx + dy * dy)
     if points.convention == _ROUND:
         return np.floor(length + 0.5)
@@ -65,7 +69,7 @@ def _euclidean(points: Points, i: Any, j: Any) -> float:
 
 
 @kernel
-def _tabulate(points: Points, matrix: Floats) -> None:
+def _tabulate(points: Points, matrix: FloatMatrix) -> None:
     for i in range(len(matrix)):
         for j in range(len(matrix)):
             matrix[i, j] = _euclidean(points, i, j)

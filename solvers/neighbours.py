@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from routelab.solvers.instance import Floats, Instance, Ints, Nodes, Routes
+from routelab.solvers.routes import relabel
 
 
 def nearest(instance: Instance, count: int) -> Ints:
@@ -47,7 +48,3 @@ class Renumbered:
 
     def outward(self, routes: Routes) -> Routes:
         return relabel(routes, self._order)
-
-
-def relabel(routes: Routes, labels: Ints | Nodes) -> Routes:
-    return [labels[route].tolist() for route in routes if len(route)]

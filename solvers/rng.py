@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from routelab.solvers.arrays import BitsVector
 from routelab.solvers.jit import inline
 
-Rng = NDArray[np.uint64]
+Rng = BitsVector
 
 
 def make_rng(*seed: int) -> Rng:

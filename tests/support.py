@@ -53,16 +53,16 @@ def wait_for(condition, seconds=120):
 
 def random_instance(seed, n, kind=None):
     """Cycles through what solvers must handle: see KINDS."""
-    rng, kind = np.random.default_rng(seed), kind or KINDS[seed % len(KINDS)]
+    rng = np.random.default_rng(seed)
+    kind = kind or KINDS[seed % len(KINDS)]
     points = rng.integers(0, 4 if kind == "duplicates" else 100, (n + 1, 2)).astype(float)
     demands = np.append(0, rng.integers(0 if kind == "duplicates" else 1, 10, n))
-    capacity, options = int(rng.integers(12, 40)), {"coordinates": points}
+    capacity = int(rng.integers(12, 40))
+    options = {"coordinates": points}
     if kind == "exact":
-        options["coordinates"], demands, capacity = (
-            rng.random((n + 1, 2)),
-            demands / 10,
-            capacity / 10,
-        )
+        options["coordinates"] = rng.random((n + 1, 2))
+        demands = demands / 10
+        capacity /= 10
     elif kind == "matrix":  # breaks the triangle inequality
         upper = np.triu(rng.integers(1, 100, (n + 1, n + 1)), 1)
         options = {"matrix": upper + upper.T}
@@ -100,8 +100,10 @@ def excess(instance, route):
     return tuple(x if x > 1e-10 else 0.0 for x in over)
 
 
-def penalised(instance, routes, prices):
-    return sum(length(instance, r) + np.dot(prices, excess(instance, r)) for r in routes if len(r))
+def penalised(instance, routes, penalties):
+    return sum(
+        length(instance, r) + np.dot(penalties, excess(instance, r)) for r in routes if len(r)
+    )
 
 
 def is_feasible(instance, routes):
@@ -114,7 +116,8 @@ def is_feasible(instance, routes):
 
 def optimum(instance):
     """By enumeration: the best order of every subset, then the best partition."""
-    customers, alone = range(1, instance.customers + 1), {}
+    customers = range(1, instance.customers + 1)
+    alone = {}
     for size in customers:
         for subset in itertools.combinations(customers, size):
             if not excess(instance, subset)[0]:

@@ -1,11 +1,11 @@
 """One of our solvers, with its parameters and parts."""
 
-import fcntl
 import importlib
 import importlib.metadata
 import pkgutil
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,20 @@ from routelab.harness.registry.parts import Part, part_keys, resolve_part
 from routelab.harness.registry.solver import Solver
 from routelab.harness.specs.settings import build, format_spec, params_class
 from routelab.harness.system.hashing import digest
-from routelab.harness.system.machine import cpu_model, software
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
-from routelab.solvers.sources import cache_folder, source_hash
+from routelab.solvers.sources import source_hash
 
-_WARM: set[Path] = set()
+#: The libraries whose arithmetic, sorting and random numbers decide the routes.
+_LIBRARIES = ("numpy", "numba", "scipy")
+_REHEARSAL_CUSTOMERS = 12
+_REHEARSAL_ITERATIONS = 60
+
+#: What this process has warmed up: the solver's function, its version and the kind of metric.
+_WARM: set[tuple[str, str, bool]] = set()
+_library_version = cache(importlib.metadata.version)
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,22 @@ class Builtin(Solver):
     def _module(self) -> str:
         return self.listing.target.partition(":")[0]
 
+    @property
+    def _modules(self) -> list[str]:
+        """Its own, and those of the parts that are ours."""
+        targets = [part.target for part in self.parts.values() if part.target]
+        return [self._module, *(target.partition(":")[0] for target in targets)]
+
     def version(self) -> str:
-        return digest(source_hash(self._module), *(p.version() for p in self.parts.values()))[:10]
+        parts = self.parts.values()
+        libraries = list(_LIBRARIES)
+        if any(part.model and part.model.is_network for part in parts):
+            libraries.append("onnxruntime")
+        return digest(
+            source_hash(self._module),
+            *(part.version() for part in parts),
+            *map(_library_version, libraries),
+        )[:10]
 
     def workspace(self) -> Workspace | None:
         return next(filter(None, (part.workspace() for part in self.parts.values())), None)
@@ -59,36 +79,30 @@ class Builtin(Solver):
         return pkgutil.resolve_name(self.listing.target)(instance, run, **arguments)
 
     def is_compiled(self, instance: Instance) -> bool:
-        return self._marker(instance).exists()
+        from routelab.solvers.warm_up import are_compiled  # Numba takes long to import
+
+        return are_compiled(self._modules, instance.has_table)
 
     def warm_up(self, instance: Instance) -> None:
-        if (marker := self._marker(instance)) in _WARM:
-            return
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        with (marker.parent / "compiling").open("w") as lock:
-            # One process of a node compiles, while the others wait to load what it made.
-            fcntl.flock(lock, fcntl.LOCK_SH if marker.exists() else fcntl.LOCK_EX)
+        from routelab.solvers.warm_up import load_kernels
+
+        key = self.listing.target, self.version(), instance.has_table
+        if key not in _WARM:
+            load_kernels(self._modules, instance.has_table)
             self._rehearse(instance)
-            marker.touch()
-        _WARM.add(marker)
+            _WARM.add(key)
 
     def _rehearse(self, instance: Instance) -> None:
-        """A tiny run with default parameters, which reaches every kernel of the real one."""
+        """A tiny run with default parameters, for what libraries and parts set up at first use."""
         from routelab.solvers.generate import Recipe, generate
 
-        tiny = generate(Recipe(12, demands="1-100", route_length=3))
+        tiny = generate(Recipe(_REHEARSAL_CUSTOMERS, demands="1-100", route_length=3))
         tiny = Instance(
             tiny.demands, tiny.capacity, coordinates=tiny.coordinates, tabulate=instance.has_table
         )
-        start = [[customer] for customer in range(1, 13)] if self.listing.warm_starts else None
         plain = Builtin(self.spec, self.listing, type(self.params)(), self.parts)
-        plain.solve(tiny, Run(iteration_limit=2 if self.fans_out() else 60, initial=start))
-
-    def _marker(self, instance: Instance) -> Path:
-        key = digest(
-            self.listing.target, self.version(), instance.has_table, cpu_model(), software()
-        )
-        return cache_folder() / "kernels" / "warm" / key
+        iterations = 2 if plain.fans_out() else _REHEARSAL_ITERATIONS
+        plain.solve(tiny, Run(iteration_limit=iterations))
 
     def fans_out(self) -> bool:
         return self.listing.fans_out and getattr(self.params, "cuts", None) is None

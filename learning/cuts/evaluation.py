@@ -12,9 +12,11 @@ def judge(scorer: CutScorer, labels: list[CutLabels]) -> tuple[float, float]:
 
     The pick is the labelled cut whose ends score most: with all cuts labelled, the top two nodes.
     """
-    correlations, picked = [], []
+    correlations = []
+    picked = []
     for mating in labels:
-        predicted, true = np.asarray(scorer(mating.parents), np.float64), mating.node_scores()
+        predicted = np.asarray(scorer(mating.parents), np.float64)
+        true = mating.node_scores()
         flat = not np.ptp(predicted) or not np.ptp(true)
         correlations.append(0.0 if flat else spearmanr(predicted, true).statistic)
         totals = predicted[mating.cuts].sum(axis=1)

@@ -13,6 +13,8 @@ from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.instance import Floats, Instance, Ints, Nodes
 from routelab.solvers.run import Run
 
+_MOST_DRAWS = 100  # of two parents, until they differ
+
 
 class CutLabels(NamedTuple):
     first: Nodes  # the parents' tours
@@ -29,7 +31,8 @@ class CutLabels(NamedTuple):
 
     def node_means(self) -> Floats:
         """The mean score of the cuts at each position, drawn towards that of all where few are."""
-        ends, size = self.cuts.ravel(), len(self.first)
+        ends = self.cuts.ravel()
+        size = len(self.first)
         totals = np.bincount(ends, np.repeat(self.cut_scores, 2), size) + self.cut_scores.mean()
         return totals / (np.bincount(ends, minlength=size) + 1)
 
@@ -42,37 +45,39 @@ def label_search(
     Labelling leaves the search as it was, so one label does not depend on which others are made.
     """
     run = Run(seed)
-    search, best_cut, labels = (
-        GeneticSearch(instance, run, GeneticParams()),
-        BestCut(criterion, cuts),
-        [],
-    )
+    search = GeneticSearch(instance, run, GeneticParams())
     search.populate()
+    best_cut = BestCut(criterion, cuts)
+    labels = []
     for iteration in iterations:
         run.iteration_limit = iteration
         search.evolve(order_mating(random_cut))
-        run.iteration_limit, state = None, search.local.rng.copy()
-        first, second = next(
-            (pair for pair in (search.select_parents() for _ in range(100)) if pair[0] != pair[1]),
-            search.select_parents(),
-        )
-        tried, genes = best_cut.cuts(instance.customers, seed + iteration), search.population.genes
-        tours = genes[first, TOUR, :-1].copy(), genes[second, TOUR, :-1].copy()
-        labels.append(
-            CutLabels(
-                *tours,
-                describe(search, first, second),
-                tried,
-                best_cut.scores(search, first, second, tried),
-            )
-        )
-        search.local.rng[:] = state
+        run.iteration_limit = None
+        random_state = search.local.rng.copy()
+        labels.append(_label_mating(search, best_cut, seed + iteration))
+        search.local.rng[:] = random_state
     return labels
+
+
+def _label_mating(search: GeneticSearch, best_cut: BestCut, seed: int) -> CutLabels:
+    draws = (search.select_parents() for _ in range(_MOST_DRAWS))
+    fallback = search.select_parents()
+    first, second = next(((a, b) for a, b in draws if a != b), fallback)
+    genes = search.population.genes
+    cuts = best_cut.cuts(search.instance.customers, seed)
+    return CutLabels(
+        first=genes[first, TOUR, :-1].copy(),
+        second=genes[second, TOUR, :-1].copy(),
+        parents=describe(search, first, second),
+        cuts=cuts,
+        cut_scores=best_cut.scores(search, first, second, cuts),
+    )
 
 
 def parents_graph(first: Nodes, second: Nodes, features: np.ndarray) -> Parents:
     """The graph of stored labels; its edges follow from the two tours."""
     in_first, in_second = np.argsort(first), np.argsort(second)
-    own, there = np.arange(len(first)), in_second[first - 1]
+    own = np.arange(len(first))
+    there = in_second[first - 1]
     beside = [in_first[second[(there + step) % len(first)] - 1] for step in (-1, 1)]
     return Parents(features, np.column_stack([np.roll(own, 1), np.roll(own, -1), *beside]))

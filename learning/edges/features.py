@@ -12,41 +12,49 @@ from routelab.solvers.neighbours import nearest
 
 Features = NDArray[np.float32]
 
+_NODE_FEATURES = ("demand", "nearest_distance", "nearest_demand", "depot_distance")
 PAPER_FEATURES = (
     "cost",
-    "demand_i", "nearest_distance_i", "nearest_demand_i", "depot_distance_i",
-    "demand_j", "nearest_distance_j", "nearest_demand_j", "depot_distance_j",
+    *(f"{name}_i" for name in _NODE_FEATURES),
+    *(f"{name}_j" for name in _NODE_FEATURES),
     "angle",
-)  # fmt: skip
+)
 DEGREE = 12
 GRAPH_FEATURES = 18
+
+_FLOOR = 0.02  # of the mean edge, added to lengths so that a ratio of them is always defined
+_NEAR_FOR_SPACING = 4
+#: Where the demand of both ends, in vehicles, and one demand, in mean demands, are cut off.
+_MOST_JOINT_DEMAND = 1.2
+_MOST_RELATIVE_DEMAND = 5
 
 
 class PaperFeatures:
     """Lengths are divided by the instance's radius, demands by the capacity, the angle by pi."""
 
     def __init__(self, instance: Instance) -> None:
-        self._instance, self._radius = instance, radius(instance)
         nodes = np.arange(instance.customers + 1)
         closest = np.append(0, nearest(instance, 1)[:, 0]) if instance.customers > 1 else nodes
-        self._home, share = instance.distance(0, nodes), instance.demands / instance.capacity
-        columns = (
-            share,
-            instance.distance(nodes, closest) / self._radius,
-            share[closest],
-            self._home / self._radius,
-        )
-        self._own = np.column_stack(columns).astype(np.float32)
+        share = instance.demands / instance.capacity
+        self._instance = instance
+        self._radius = radius(instance)
+        self._home = instance.distance(0, nodes)
+        columns = {
+            "demand": share,
+            "nearest_distance": instance.distance(nodes, closest) / self._radius,
+            "nearest_demand": share[closest],
+            "depot_distance": self._home / self._radius,
+        }
+        self._own = np.column_stack([columns[name] for name in _NODE_FEATURES]).astype(np.float32)
 
     def __call__(self, pairs: Nodes) -> Features:
-        """(m, 10), for pairs with i < j."""
+        """(m, len(PAPER_FEATURES)), for pairs with i < j."""
         i, j = pairs.T.astype(np.intp)
         length = self._instance.distance(i, j)
-        features = np.empty((len(pairs), len(PAPER_FEATURES)), np.float32)
-        features[:, 0] = length / self._radius
-        features[:, 1:5], features[:, 5:9] = self._own.take(i, axis=0), self._own.take(j, axis=0)
-        features[:, 9] = np.arccos(_cosine(self._home[i], self._home[j], length)) / math.pi
-        return features
+        cost = length / self._radius
+        of_i, of_j = self._own.take(i, axis=0), self._own.take(j, axis=0)
+        angle = np.arccos(_cosine(self._home[i], self._home[j], length)) / math.pi
+        return np.hstack([cost[:, None], of_i, of_j, angle[:, None]], dtype=np.float32)
 
 
 class Graph(NamedTuple):
@@ -62,9 +70,11 @@ def edge_graph(instance: Instance) -> Graph:
     near = np.pad(near, ((0, 0), (0, DEGREE - near.shape[1])), mode="edge")
     own = np.arange(1, instance.customers + 1)[:, None]
     length = instance.distance(own, near)
-    floor = 0.02 * length.mean() or 1.0
-    spacing = length[:, :4].mean(axis=1, keepdims=True) + floor
-    home, share = instance.distance(0, own), instance.demands[1:, None] / instance.capacity
+    floor = _FLOOR * length.mean() or 1.0
+    padded = length + floor
+    spacing = length[:, :_NEAR_FOR_SPACING].mean(axis=1, keepdims=True) + floor
+    home = instance.distance(0, own)
+    share = instance.demands[1:, None] / instance.capacity
 
     def of_j(column: Floats) -> Floats:
         return column[near - 1, 0]
@@ -73,30 +83,29 @@ def edge_graph(instance: Instance) -> Graph:
     back = np.full(near.shape, DEGREE)
     for rank in reversed(range(DEGREE)):
         back[near[near - 1, rank] == own] = rank
-    columns = [
-        np.log((length + floor) / spacing),
-        np.log((length + floor) / of_j(spacing)),
-        np.log((length + floor) / (length[:, :1] + floor)),
-        np.log((length + floor) / of_j(length[:, :1] + floor)),
-        np.log1p(np.arange(DEGREE)),
-        np.log1p(back),
-        np.log1p(home / spacing) / 2,
-        np.log1p(of_j(home / spacing)) / 2,
-        (of_j(home) - home) / (length + floor),  # whether the edge leads away from the depot
-        np.abs(of_j(home) - home) / (length + floor),
-        home / radius(instance),
-        np.sqrt(share) * 2,
-        np.sqrt(of_j(share)) * 2,
-        np.minimum(share + of_j(share), 1.2) * 2,
-        np.minimum(share / (share.mean() or 1.0), 5),
-        math.log(instance.route_length) / 2,
-        np.log(spacing / spacing.mean()),
-        _cosine(
-            length, length[:, :1], instance.distance(near, near[:, :1])
-        ),  # against i's shortest edge
-    ]
+    to_closest = instance.distance(near, near[:, :1])  # from j to the closest of i
+    columns = {
+        "length_by_spacing_i": np.log(padded / spacing),
+        "length_by_spacing_j": np.log(padded / of_j(spacing)),
+        "length_by_shortest_i": np.log(padded / padded[:, :1]),
+        "length_by_shortest_j": np.log(padded / of_j(padded[:, :1])),
+        "rank_at_i": np.log1p(np.arange(DEGREE)),
+        "rank_at_j": np.log1p(back),
+        "depot_by_spacing_i": np.log1p(home / spacing) / 2,
+        "depot_by_spacing_j": np.log1p(of_j(home / spacing)) / 2,
+        "leads_outward": (of_j(home) - home) / padded,
+        "is_radial": np.abs(of_j(home) - home) / padded,
+        "depot_distance_i": home / radius(instance),
+        "demand_i": np.sqrt(share) * 2,
+        "demand_j": np.sqrt(of_j(share)) * 2,
+        "joint_demand": np.minimum(share + of_j(share), _MOST_JOINT_DEMAND) * 2,
+        "relative_demand_i": np.minimum(share / (share.mean() or 1.0), _MOST_RELATIVE_DEMAND),
+        "route_length": math.log(instance.route_length) / 2,
+        "sparsity_i": np.log(spacing / spacing.mean()),
+        "cosine_to_shortest_i": _cosine(length, length[:, :1], to_closest),
+    }
     features = np.empty((*near.shape, GRAPH_FEATURES), np.float32)
-    for k, column in enumerate(columns):
+    for k, column in enumerate(columns.values()):
         features[..., k] = column
     return Graph(near, features)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from routelab.learning.edges.features import DEGREE, GRAPH_FEATURES, edge_graph
-from routelab.learning.edges.labels import EdgeWeights
+from routelab.learning.edges.weights import EdgeWeights
 from routelab.learning.inference import Network
 from routelab.learning.model import Model
 from routelab.solvers.instance import Floats, Instance, Nodes
@@ -18,7 +18,8 @@ class GnnScorer:
 
     def __call__(self, instance: Instance, pairs: Nodes, seed: int) -> Floats:
         graph = edge_graph(instance)
-        chances = 0.5 + 0.5 * np.tanh(self._network(graph.features, graph.near - 1).ravel() / 2)
+        logits = self._network(graph.features, graph.near - 1).ravel()
+        chances = 0.5 + 0.5 * np.tanh(logits / 2)  # the sigmoid, without overflow
         own = np.arange(1, instance.customers + 1)[:, None]
         keys, which = np.unique(pair_keys(own, graph.near).ravel(), return_inverse=True)
         return EdgeWeights(keys, np.bincount(which, chances) / np.bincount(which)).of(*pairs.T)

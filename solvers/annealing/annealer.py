@@ -8,86 +8,127 @@ import numpy as np
 from routelab.solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
 from routelab.solvers.annealing.steps import anneal, load
 from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.limits import load_price, make_limits
+from routelab.solvers.limits import make_limits
 from routelab.solvers.metric import make_metric
 from routelab.solvers.neighbours import nearest
+from routelab.solvers.pacing import slice_size
+from routelab.solvers.penalties import Penalties, PenaltyControl, natural_penalties
 from routelab.solvers.rng import make_rng
+from routelab.solvers.routes import giant_tour
 from routelab.solvers.run import Run
 
 #: Steps that count as one iteration: about the work of one child of the genetic search.
 STEPS_PER_ITERATION = 100
+_SLICE = 5  # iterations at one temperature
 _NEAR = 48
+#: Beyond a quarter more routes than the start has, and beyond twice its longest route.
+_SPARE_ROUTES = 8
+_SPARE_VISITS = 30
+
+#: The last part of a cooling is colder and has higher penalties, to end on a feasible optimum.
+_CLOSING_FROM = 0.98
+_CLOSING_COOLING = 5
+_CLOSING_PENALTY = 10
+
+_INITIAL_PENALTY = 10  # times the natural one
+_PENALTY_REACH = 1e6
 _FEASIBLE = 0.3  # the share of steps that should end within each limit
-_PRICE_RANGE = 1e6
+#: How much a penalty may change in one step for each customer, and in one slice. A route is
+#: revisited every n / 10 steps or so, and penalties must move slower than that.
+_PENALTY_RATE = 0.02
+_MOST_PENALTY_RATE = 0.1
+_HASTE = 3  # they move this many times as fast until a feasible solution is found
+_MOST_URGENCY = 10
 
 
 class Annealer:
     def __init__(self, instance: Instance, start: Routes, seed: int, removed: float = 10.0) -> None:
         n = instance.customers
-        self._instance, self._removed, self._rng = instance, float(removed), make_rng(seed)
-        self._metric, self._limits = make_metric(instance), make_limits(instance)
+        self._instance = instance
+        self._removed = float(removed)
+        self._rng = make_rng(seed)
+        self._metric = make_metric(instance)
+        self._limits = make_limits(instance)
         self._near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
-        self._near[:, 0], self._near[1:, 1:] = np.arange(n + 1), nearest(instance, _NEAR)
-        self._first_prices = {"load": 10 * load_price(instance), "time": 10.0}
-        self.prices = dict(self._first_prices)
+        self._near[:, 0] = np.arange(n + 1)
+        self._near[1:, 1:] = nearest(instance, _NEAR)
+        initial = natural_penalties(instance).scaled(_INITIAL_PENALTY)
+        self.penalties = PenaltyControl(initial, _PENALTY_REACH)
         self.begin(start)
 
     def begin(self, start: Routes) -> None:
-        """Forgets all but the prices. The room for routes is fitted to those of `start`."""
-        instance, n = self._instance, self._instance.customers
+        """Forgets all but the penalties.
+
+        The room for routes is fitted to those of `start`, which must be close to feasible.
+        """
+        instance = self._instance
+        n = instance.customers
         start = _within_fleet(instance, start, self._limits.vehicles)
-        slots = min(self._limits.vehicles, len(start) * 5 // 4 + 8)
-        room = min(n, 2 * max(*map(len, start), math.ceil(instance.route_length)) + 30) + 2
+        slots = min(self._limits.vehicles, len(start) * 5 // 4 + _SPARE_ROUTES)
+        longest = max(*map(len, start), math.ceil(instance.route_length))
+        room = min(n, 2 * longest + _SPARE_VISITS) + 2
         customers = np.zeros(n + 1, CUSTOMER)
-        customers["demand"], customers["service"] = instance.demands, instance.service_times
+        customers["demand"] = instance.demands
+        customers["service"] = instance.service_times
         self.state = Annealing(
-            self._metric,
-            self._limits,
-            self._near,
-            customers,
-            np.zeros((3, slots), ROUTE),
-            np.zeros((3, slots, room), np.uint32),
-            np.zeros((2, slots, room)),
-            np.zeros(1, STATUS),
-            np.zeros((3, n + 1), np.uint32),
-            self._rng,
+            metric=self._metric,
+            limits=self._limits,
+            near=self._near,
+            customers=customers,
+            routes=np.zeros((3, slots), ROUTE),
+            visits=np.zeros((3, slots, room), np.uint32),
+            edges=np.zeros((2, slots, room)),
+            status=np.zeros(1, STATUS),
+            touched=np.zeros(slots, np.uint32),
+            removed=np.zeros(n, np.uint32),
+            stale=np.zeros(slots, np.uint32),
+            rng=self._rng,
         )
         self._status = self.state.status[0]
-        tour = np.concatenate(start).astype(np.uint32)
-        load(self.state, tour, np.cumsum([0, *map(len, start)]).astype(np.uint32))
+        load(self.state, *giant_tour(start))
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
         """Anneals from `hot` to `cold`, geometrically, until that share of the run is over."""
         began = run.progress()
         while (now := run.progress()) < until:
-            share, count = (now - began) / (until - began), 5
-            if run.iteration_limit is not None:
-                count = min(count, math.ceil(until * run.iteration_limit) - run.iterations) or 1
-            self._step(count * STEPS_PER_ITERATION, hot * (cold / hot) ** share, share > 0.98)
-            run.iterations += count
-            if self._status["best"] < math.inf:
+            share = (now - began) / (until - began)
+            temperature = hot * (cold / hot) ** share
+            penalties = self.penalties.current
+            if share > _CLOSING_FROM:
+                temperature /= _CLOSING_COOLING
+                penalties = self._closing_penalties()
+            iterations = _next_slice(run, until)
+            steps = iterations * STEPS_PER_ITERATION
+            self._anneal(steps, temperature, penalties)
+            self._adapt_penalties(steps)
+            run.iterations += iterations
+            if self._has_best():
                 run.report(self._status["best"])
 
-    def _step(self, steps: int, temperature: float, closing: bool) -> None:
-        """While `closing`, it is cold and prices are high, to end on a feasible local optimum."""
+    def _closing_penalties(self) -> Penalties:
+        raised = self.penalties.current.scaled(_CLOSING_PENALTY)
+        initial = self.penalties.initial
+        return Penalties(max(raised.load, initial.load), max(raised.time, initial.time))
+
+    def _anneal(self, steps: int, temperature: float, penalties: Penalties) -> None:
         status = self._status
-        for limit, price in self.prices.items():
-            status[f"{limit}_penalty"] = (
-                max(10 * price, self._first_prices[limit]) if closing else price
-            )
-            status[f"{limit}_ok"] = 0
-        anneal(self.state, steps, temperature / (5 if closing else 1), self._removed)
-        # A route is revisited every n / 10 steps or so, and prices must move slower than that.
-        rate = 1 + min(0.1, 0.02 * steps / len(self.state.customers))
-        rate = rate if status["best"] < math.inf else rate**3
-        for limit, broken in (("load", "overloaded"), ("time", "overlong")):
-            # Many routes over a limit call for a faster rise than a single one.
-            push = (
-                _FEASIBLE * min(max(int(status[broken]) - 1, 1), 10)
-                - int(status[f"{limit}_ok"]) / steps
-            )
-            first, price = self._first_prices[limit], self.prices[limit] * rate**push
-            self.prices[limit] = min(max(price, first / _PRICE_RANGE), first * _PRICE_RANGE)
+        status["load_penalty"], status["time_penalty"] = penalties
+        status["load_ok"] = status["time_ok"] = 0
+        anneal(self.state, steps, temperature, self._removed)
+
+    def _adapt_penalties(self, steps: int) -> None:
+        """Raises a penalty if too few of the last steps kept to its limit, and else lowers it."""
+        status = self._status
+        rate = 1 + min(_MOST_PENALTY_RATE, _PENALTY_RATE * steps / len(self.state.customers))
+        if not self._has_best():
+            rate **= _HASTE
+        self.penalties.adapt(
+            rate ** _shortfall(int(status["load_ok"]) / steps, int(status["overloaded"])),
+            rate ** _shortfall(int(status["time_ok"]) / steps, int(status["overlong"])),
+        )
+
+    def _has_best(self) -> bool:
+        return self._status["best"] < math.inf
 
     def is_feasible(self) -> bool:
         """Whether the current solution is."""
@@ -95,7 +136,7 @@ class Annealer:
 
     def best(self) -> Routes:
         """The best feasible solution; no routes if there was none."""
-        return self._routes(BEST) if self._status["best"] < math.inf else []
+        return self._routes(BEST) if self._has_best() else []
 
     def current(self) -> Routes:
         """Where the annealing stands, which may break the limits."""
@@ -104,6 +145,21 @@ class Annealer:
     def _routes(self, which: int) -> Routes:
         sizes = self.state.routes["size"][which].tolist()
         return [self.state.visits[which, r, :size].tolist() for r, size in enumerate(sizes) if size]
+
+
+def _next_slice(run: Run, until: float) -> int:
+    """In iterations."""
+    size = slice_size(run, _SLICE)
+    if run.iteration_limit is None:
+        return size
+    left = math.ceil(until * run.iteration_limit) - run.iterations
+    return max(min(size, left), 1)
+
+
+def _shortfall(feasible_share: float, routes_over_limit: int) -> float:
+    """How far the share is below its target. Many routes over a limit call for a faster rise."""
+    urgency = min(max(routes_over_limit - 1, 1), _MOST_URGENCY)
+    return _FEASIBLE * urgency - feasible_share
 
 
 def _within_fleet(instance: Instance, routes: Routes, vehicles: int) -> Routes:

@@ -1,21 +1,25 @@
 """2-opt and 2-opt* between the steps of the annealing. They move more than a string."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.state import (
-    ACCEPTED,
-    CURRENT,
-    Annealing,
-    penalty,
-    route_cost,
-    touch,
-)
+from routelab.solvers.annealing.state import ACCEPTED, CURRENT, Annealing, route_cost, touch
 from routelab.solvers.jit import helper, inline, wide
 from routelab.solvers.metric import distance
+from routelab.solvers.penalties import penalty
+from routelab.solvers.two_opt import reverse, two_opt_change
 
 _NEIGHBOURS = 10
+
+
+class Piece(NamedTuple):
+    """The head or the tail of a route that is cut."""
+
+    loose_end: Any
+    size: int
+    load: float
+    time: float
 
 
 @inline
@@ -28,23 +32,23 @@ def reconnect(state: Annealing, customer: Any) -> bool:
     own = state.customers[customer]
     a = np.uint32(own.route)
     for other in state.near[customer, 1 : 1 + _NEIGHBOURS]:
-        neighbour, joined = state.customers[other], distance(state.metric, customer, other)
+        neighbour = state.customers[other]
         b = np.uint32(neighbour.route)
+        joined = distance(state.metric, customer, other)
         for after_a in range(2):
             for after_b in range(2):
-                i, j, crosswise = (
-                    own.position + after_a,
-                    neighbour.position + after_b,
-                    after_a != after_b,
-                )
-                change = joined - state.edges[ACCEPTED, a, i] - state.edges[ACCEPTED, b, j]
-                if change >= -state.limits.epsilon or (a == b and (crosswise or abs(i - j) < 2)):
+                i = own.position + after_a
+                j = neighbour.position + after_b
+                crosswise = after_a != after_b
+                cut_a = state.edges[ACCEPTED, a, i]
+                cut_b = state.edges[ACCEPTED, b, j]
+                if joined - cut_a - cut_b >= -state.limits.epsilon:
                     continue
-                loose_a, loose_b = (
-                    _visit(state, a, i - 1 + after_a),
-                    _visit(state, b, j - 1 + after_b),
-                )
-                change += distance(state.metric, loose_a, loose_b)
+                if a == b and (crosswise or abs(i - j) < 2):
+                    continue
+                loose_a = _visit(state, a, i - 1 + after_a)
+                loose_b = _visit(state, b, j - 1 + after_b)
+                change = two_opt_change(state.metric, joined, loose_a, loose_b, cut_a, cut_b)
                 if change >= -state.limits.epsilon:
                     continue
                 if a == b:
@@ -64,42 +68,42 @@ def _visit(state: Annealing, index: Any, position: int) -> Any:
 def _reverse(state: Annealing, index: Any, start: int, end: int, change: float) -> bool:
     route = state.routes[CURRENT, index]
     time = route.distance + route.service
-    if (
-        change + penalty(state, 0.0, time + change) - penalty(state, 0.0, time)
-        >= -state.limits.epsilon
-    ):
+    change += penalty(state, 0.0, time + change) - penalty(state, 0.0, time)
+    if change >= -state.limits.epsilon:
         return False
     touch(state, index)
-    for k in range(start, end):
-        state.visits[CURRENT, index, k] = state.visits[ACCEPTED, index, start + end - 1 - k]
+    reverse(state.visits[CURRENT, index], start, end)
     return True
 
 
 @inline
-def _head(state: Annealing, index: Any, cut: int) -> tuple[Any, int, float, float]:
-    """The loose end, size, load and time of the part before the cut."""
+def _head(state: Annealing, index: Any, cut: int) -> Piece:
     last = _visit(state, index, cut - 1)
-    return last, wide(cut), state.customers[last].load, state.customers[last].time
+    return Piece(last, wide(cut), state.customers[last].load, state.customers[last].time)
 
 
 @inline
-def _tail(state: Annealing, index: Any, cut: int) -> tuple[Any, int, float, float]:
-    route, (_, _, load, time) = state.routes[ACCEPTED, index], _head(state, index, cut)
-    time = route.distance + route.service - time - state.edges[ACCEPTED, index, cut]
-    return _visit(state, index, cut), route.size - cut, route.load - load, time
+def _tail(state: Annealing, index: Any, cut: int) -> Piece:
+    route = state.routes[ACCEPTED, index]
+    head = _head(state, index, cut)
+    time = route.distance + route.service - head.time - state.edges[ACCEPTED, index, cut]
+    return Piece(_visit(state, index, cut), route.size - cut, route.load - head.load, time)
 
 
 @helper
 def _swap_ends(state: Annealing, a: Any, i: int, b: Any, j: int, crosswise: bool) -> bool:
+    """2-opt*, if it pays: route a keeps its head, and route b ends with the tail of a."""
+    head_a, tail_a = _head(state, a, i), _tail(state, a, i)
     for_a, for_b = _head(state, b, j), _tail(state, b, j)
     if crosswise:
         for_a, for_b = for_b, for_a
     change = -state.edges[ACCEPTED, a, i] - state.edges[ACCEPTED, b, j]
-    for index, one, two in ((a, _head(state, a, i), for_a), (b, _tail(state, a, i), for_b)):
-        route, link = state.routes[ACCEPTED, index], distance(state.metric, one[0], two[0])
-        if one[1] + two[1] + 2 > state.visits.shape[2]:
+    for index, one, two in ((a, head_a, for_a), (b, tail_a, for_b)):
+        if one.size + two.size + 2 > state.visits.shape[2]:
             return False
-        change += link + penalty(state, one[2] + two[2], one[3] + link + two[3])
+        route = state.routes[ACCEPTED, index]
+        link = distance(state.metric, one.loose_end, two.loose_end)
+        change += link + penalty(state, one.load + two.load, one.time + link + two.time)
         change -= route_cost(state, route) - route.distance
     if change >= -state.limits.epsilon:
         return False
@@ -107,12 +111,12 @@ def _swap_ends(state: Annealing, a: Any, i: int, b: Any, j: int, crosswise: bool
     touch(state, b)
     old_a, old_b = state.visits[ACCEPTED, a], state.visits[ACCEPTED, b]
     new_a, new_b = state.visits[CURRENT, a], state.visits[CURRENT, b]
-    for k in range(for_a[1]):
+    for k in range(for_a.size):
         new_a[i + k] = old_b[j + k if crosswise else j - 1 - k]
-    for k in range(for_b[1]):
-        new_b[k] = old_b[k if crosswise else j + for_b[1] - 1 - k]
-    rest = state.routes[ACCEPTED, a].size - i
-    for k in range(rest):
-        new_b[for_b[1] + k] = old_a[i + k]
-    state.routes[CURRENT, a].size, state.routes[CURRENT, b].size = i + for_a[1], for_b[1] + rest
+    for k in range(for_b.size):
+        new_b[k] = old_b[k if crosswise else j + for_b.size - 1 - k]
+    for k in range(tail_a.size):
+        new_b[for_b.size + k] = old_a[i + k]
+    state.routes[CURRENT, a].size = head_a.size + for_a.size
+    state.routes[CURRENT, b].size = for_b.size + tail_a.size
     return True

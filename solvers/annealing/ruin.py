@@ -4,14 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from routelab.solvers.annealing.state import (
-    CURRENT,
-    REMOVED,
-    UNROUTED,
-    Annealing,
-    route_cost,
-    touch,
-)
+from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, route_cost, touch
 from routelab.solvers.jit import inline
 from routelab.solvers.metric import distance
 from routelab.solvers.rng import below, uniform
@@ -23,9 +16,11 @@ _KEEP_MORE = 0.9  # the chance that a split string spares one more customer in i
 @inline
 def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
     """Takes one string each out of a few routes around `seed`. Returns the change of cost."""
-    status, rng = state.status[0], state.rng
+    status = state.status[0]
+    rng = state.rng
     longest = min(_LONGEST_STRING, (len(state.customers) - 1) / status.used)
-    strings = int(uniform(rng) * max(4 * mean_removed / (1 + longest) - 1, 1.0)) + 1
+    most_strings = max(4 * mean_removed / (1 + longest) - 1, 1.0)
+    strings = int(uniform(rng) * most_strings) + 1
     change = 0.0
     for customer in state.near[seed]:
         index = state.customers[customer].route
@@ -34,19 +29,7 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
         route = state.routes[CURRENT, np.uint32(index)]
         touch(state, np.uint32(index))
         change -= route_cost(state, route)
-        length = int(uniform(rng) * min(route.size, longest)) + 1
-        spared = 0
-        if 1 < length < route.size and below(rng, 2):
-            spared = 1
-            while length + spared < route.size and uniform(rng) < _KEEP_MORE:
-                spared += 1
-        position, span = state.customers[customer].position, length + spared
-        low, high = max(0, position - span + 1), min(position, route.size - span)
-        start = low + below(rng, high - low + 1)
-        first_part = 1 + below(rng, length - 1) if spared else length
-        if spared:
-            _remove(state, np.uint32(index), start + first_part + spared, length - first_part)
-        _remove(state, np.uint32(index), start, first_part)
+        _remove_string(state, customer, np.uint32(index), longest)
         change += route_cost(state, route)
         if status.touched == strings:
             break
@@ -54,13 +37,37 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
 
 
 @inline
+def _remove_string(state: Annealing, customer: Any, index: Any, longest: float) -> None:
+    """Takes out a random string around the customer. Half are split: their middle is spared."""
+    rng = state.rng
+    size = state.routes[CURRENT, index].size
+    length = int(uniform(rng) * min(size, longest)) + 1
+    spared = 0
+    if 1 < length < size and below(rng, 2):
+        spared = 1
+        while length + spared < size and uniform(rng) < _KEEP_MORE:
+            spared += 1
+    position = state.customers[customer].position
+    span = length + spared
+    earliest = max(0, position - span + 1)
+    latest = min(position, size - span)
+    start = earliest + below(rng, latest - earliest + 1)
+    first_part = 1 + below(rng, length - 1) if spared else length
+    if spared:
+        _remove(state, index, start + first_part + spared, length - first_part)
+    _remove(state, index, start, first_part)
+
+
+@inline
 def _remove(state: Annealing, index: Any, start: int, count: int) -> None:
-    route, status = state.routes[CURRENT, index], state.status[0]
-    visits, edges = state.visits[CURRENT, index], state.edges[CURRENT, index]
+    status = state.status[0]
+    route = state.routes[CURRENT, index]
+    visits = state.visits[CURRENT, index]
+    edges = state.edges[CURRENT, index]
     for k in range(np.uint64(start), np.uint64(start + count)):
         customer = state.customers[visits[k]]
         customer.route = UNROUTED
-        state.lists[REMOVED, status.removed] = visits[k]
+        state.removed[status.removed] = visits[k]
         status.removed += 1
         route.load -= customer.demand
         route.service -= customer.service

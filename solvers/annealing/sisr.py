@@ -7,14 +7,16 @@ import numpy as np
 from routelab.solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.instance import Floats, Instance, Routes
-from routelab.solvers.limits import radius
+from routelab.solvers.limits import is_feasible, radius
 from routelab.solvers.neighbours import Renumbered
+from routelab.solvers.routes import customer_edges, total_distance
 from routelab.solvers.run import Run
-from routelab.solvers.savings.construction import savings
+from routelab.solvers.savings.construction import BestConstruction
+from routelab.solvers.savings.pairs import savings_list
 
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000
-_SHORT_ROUTE = 20
+_SHORT_ROUTE = 20  # customers
 _STEPS_TO_SETTLE = 2000  # for each customer, from the full first temperature
 
 
@@ -27,14 +29,25 @@ def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
 
 
 def first_solution(inner: Renumbered, run: Run) -> Routes:
-    """The run's initial routes, or else those of savings."""
-    if run.initial is not None:
-        return inner.inward(run.initial)
-    own = Run()
-    routes = savings(inner.instance, own)
-    for point in own.trace:
+    """The run's initial routes if they are feasible, or else a savings solution.
+
+    Infeasible ones head a second savings list, which keeps as many of their edges as the limits
+    allow. The better of the two constructions is taken.
+    """
+    instance = inner.instance
+    initial = None if run.initial is None else inner.inward(run.initial)
+    if initial is not None and is_feasible(instance, initial):
+        run.report(total_distance(instance, initial))
+        return initial
+    best = BestConstruction(instance, Run())
+    pairs = savings_list(instance, best.builder.metric)
+    best.construct(pairs)
+    if initial is not None:
+        edges = np.column_stack(customer_edges(initial)).astype(np.uint32)
+        best.construct(np.vstack([edges, pairs]))
+    for point in best.run.trace:
         run.report(point.cost)
-    return routes
+    return best.routes
 
 
 def effort(instance: Instance, run: Run) -> float:
@@ -50,7 +63,8 @@ def temperatures(
 
     Short routes do not get it, since it makes them multiply.
     """
-    unit, edges = edge_length(instance, routes), _edges(instance, routes)
+    unit = edge_length(instance, routes)
+    edges = _edges(instance, routes)
     spread = math.sqrt(np.square(edges / unit).sum() / max(len(edges), 1))
     boost = max(min(spread, instance.route_length / _SHORT_ROUTE), 1.0)
     hot = params.hot * boost * min(1.0, math.sqrt(effort(instance, run) / _STEPS_TO_SETTLE))
@@ -64,5 +78,4 @@ def edge_length(instance: Instance, routes: Routes) -> float:
 
 
 def _edges(instance: Instance, routes: Routes) -> Floats:
-    walk = np.concatenate([[0, *route] for route in routes])
-    return instance.distance(walk[:-1], walk[1:])[(walk[:-1] > 0) & (walk[1:] > 0)]
+    return instance.distance(*customer_edges(routes))

@@ -1,18 +1,16 @@
 """The solution under annealing: routes as arrays, with what it takes to undo a step."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from routelab.solvers.arrays import Layout, NodeMatrix, NodeVector, Records
 from routelab.solvers.instance import Floats, Nodes
 from routelab.solvers.jit import inline
 from routelab.solvers.limits import Limits
 from routelab.solvers.metric import Metric, distance
+from routelab.solvers.penalties import PENALTY_FIELDS, penalty
 from routelab.solvers.rng import Rng
-
-Records = NDArray[Any]
 
 CUSTOMER = np.dtype(
     [
@@ -37,8 +35,7 @@ ROUTE = np.dtype(
 )
 STATUS = np.dtype(
     [
-        ("load_penalty", "f8"),
-        ("time_penalty", "f8"),
+        *PENALTY_FIELDS,
         ("distance", "f8"),
         ("best", "f8"),
         ("overloaded", "i8"),  # routes
@@ -50,39 +47,31 @@ STATUS = np.dtype(
         ("step", "i8"),
         ("insertion", "i8"),
         ("blink", "i8"),  # places left until one is overlooked
-        ("touched", "i8"),  # lengths of the three lists
+        ("touched", "i8"),  # how much of each of these three arrays is in use
         ("removed", "i8"),
         ("stale", "i8"),
     ]
 )
 UNROUTED = -1
+#: The solution that a step is changing, the one before that step, and the best feasible one.
+CURRENT, ACCEPTED, BEST = range(3)
 
 
 class Annealing(NamedTuple):
     metric: Metric
     limits: Limits
-    near: Nodes  # (n + 1, k): each customer, then its nearest
-    customers: Records  # (n + 1,) CUSTOMER
+    near: NodeMatrix  # (n + 1, k): each customer, then its nearest
+    customers: Annotated[Records, Layout(CUSTOMER)]  # (n + 1,)
     #: The next three hold the CURRENT, the ACCEPTED and the BEST solution along their first axis.
-    routes: Records  # (3, slots) ROUTE
-    visits: Nodes  # (3, slots, room): a route's customers, then 0
-    edges: Floats  # (2, slots, room): the length of the edge into each of them; not for BEST
-    status: Records  # (1,) STATUS
-    lists: Nodes  # (3, n + 1): TOUCHED routes, REMOVED customers, STALE routes
+    routes: Annotated[Records, Layout(ROUTE, 2)]  # (3, slots)
+    visits: Annotated[Nodes, Layout(np.uint32, 3)]  # (3, slots, room): a route's customers, then 0
+    #: (2, slots, room): the length of the edge into each of them; not for BEST.
+    edges: Annotated[Floats, Layout(np.float64, 3)]
+    status: Annotated[Records, Layout(STATUS)]  # (1,)
+    touched: NodeVector  # (slots,) the routes that this step changes
+    removed: NodeVector  # (n,) the customers that it took out
+    stale: NodeVector  # (slots,) the routes that changed since the best solution was stored
     rng: Rng
-
-
-CURRENT, ACCEPTED, BEST = 0, 1, 2
-TOUCHED, REMOVED, STALE = 0, 1, 2
-
-
-@inline
-def penalty(state: Annealing, load: float, time: float) -> float:
-    status = state.status[0]
-    total = status.load_penalty * max(load - state.limits.capacity, 0.0)
-    if state.limits.duration < math.inf:
-        total += status.time_penalty * max(time - state.limits.duration, 0.0)
-    return total
 
 
 @inline
@@ -93,42 +82,47 @@ def route_cost(state: Annealing, route: Any) -> float:
 @inline
 def touch(state: Annealing, index: Any) -> None:
     """Notes that this step changes the route."""
-    route, status = state.routes[CURRENT, index], state.status[0]
+    route = state.routes[CURRENT, index]
+    status = state.status[0]
     if route.touched != status.step:
         route.touched = status.step
-        state.lists[TOUCHED, status.touched] = index
+        state.touched[status.touched] = index
         status.touched += 1
 
 
 @inline
 def refresh(state: Annealing, index: Any, size: int) -> None:
     """Recomputes a route's edges and totals from its first `size` visits."""
-    route, visits = state.routes[CURRENT, index], state.visits[CURRENT, index]
-    edges, before = state.edges[CURRENT, index], np.uint32(0)
+    visits = state.visits[CURRENT, index]
+    edges = state.edges[CURRENT, index]
+    before = np.uint32(0)
     load = service = length = 0.0
     for k in range(np.uint64(size)):
         customer = state.customers[visits[k]]
         customer.route, customer.position = index, k
-        edges[k], before = distance(state.metric, before, visits[k]), visits[k]
-        load, service, length = (
-            load + customer.demand,
-            service + customer.service,
-            length + edges[k],
-        )
-        customer.load, customer.time = load, length + service
-    visits[size], edges[size] = 0, distance(state.metric, 0, before)
-    route.size, route.load, route.service, route.distance = (
-        size,
-        load,
-        service,
-        length + edges[size],
-    )
+        edges[k] = distance(state.metric, before, visits[k])
+        before = visits[k]
+        load += customer.demand
+        service += customer.service
+        length += edges[k]
+        customer.load = load
+        customer.time = length + service
+    visits[size] = 0
+    edges[size] = distance(state.metric, 0, before)
+    route = state.routes[CURRENT, index]
+    route.size = size
+    route.load = load
+    route.service = service
+    route.distance = length + edges[size]
 
 
 @inline
 def copy_route(state: Annealing, index: Any, source: int, target: int) -> None:
     old, new = state.routes[source, index], state.routes[target, index]
-    new.size, new.load, new.service, new.distance = old.size, old.load, old.service, old.distance
+    new.size = old.size
+    new.load = old.load
+    new.service = old.service
+    new.distance = old.distance
     for k in range(np.uint64(old.size + 1)):
         visit = state.visits[source, index, k]
         state.visits[target, index, k] = visit

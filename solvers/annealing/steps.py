@@ -12,14 +12,12 @@ from routelab.solvers.annealing.state import (
     ACCEPTED,
     BEST,
     CURRENT,
-    STALE,
-    TOUCHED,
     Annealing,
     copy_route,
     refresh,
     touch,
 )
-from routelab.solvers.instance import Nodes
+from routelab.solvers.arrays import Int32Vector, NodeVector
 from routelab.solvers.jit import helper, inline, kernel
 from routelab.solvers.rng import below, uniform
 
@@ -38,7 +36,7 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
         if recreate(state, threshold - ruin(state, centre, removed)):
             _accept(state)
         else:
-            for index in state.lists[TOUCHED, : status.touched]:
+            for index in state.touched[: status.touched]:
                 copy_route(state, index, ACCEPTED, CURRENT)
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
@@ -52,12 +50,13 @@ def _begin_step(state: Annealing) -> None:
 
 
 @kernel
-def load(state: Annealing, tour: Nodes, cuts: Nodes) -> None:
+def load(state: Annealing, tour: NodeVector, cuts: Int32Vector) -> None:
     """Makes the routes tour[cuts[r] : cuts[r + 1]] the current solution, and forgets the best."""
     _begin_step(state)
-    state.status[0].best, state.status[0].spare = math.inf, -1
+    state.status[0].best = math.inf
+    state.status[0].spare = -1
     for r in range(state.routes.shape[1]):
-        size = np.int64(cuts[r + 1]) - np.int64(cuts[r]) if r + 1 < len(cuts) else 0
+        size = cuts[r + 1] - cuts[r] if r + 1 < len(cuts) else 0
         for k in range(size):
             state.visits[CURRENT, r, k] = tour[cuts[r] + k]
         state.routes[CURRENT, r].size = size
@@ -68,27 +67,36 @@ def load(state: Annealing, tour: Nodes, cuts: Nodes) -> None:
 @helper
 def _accept(state: Annealing) -> None:
     status = state.status[0]
-    for index in state.lists[TOUCHED, : status.touched]:
+    for index in state.touched[: status.touched]:
         route = state.routes[CURRENT, index]
         refresh(state, index, route.size)  # sums afresh, so that rounding errors cannot build up
         _count(state, state.routes[ACCEPTED, index], -1)
         _count(state, route, 1)
         copy_route(state, index, CURRENT, ACCEPTED)
         if not route.is_stale:
-            route.is_stale, state.lists[STALE, status.stale] = 1, index
+            route.is_stale = 1
+            state.stale[status.stale] = index
             status.stale += 1
     if status.spare < 0 or state.routes[CURRENT, status.spare].size:
         status.spare = _empty_route(state)
     feasible = status.overloaded + status.overlong == 0
     if feasible and status.distance < status.best - state.limits.epsilon:
-        for index in state.lists[STALE, : status.stale]:
-            copy_route(state, index, ACCEPTED, BEST)
-            state.routes[CURRENT, index].is_stale = 0
-        status.best, status.stale = status.distance, 0
+        _store_best(state)
+
+
+@inline
+def _store_best(state: Annealing) -> None:
+    status = state.status[0]
+    for index in state.stale[: status.stale]:
+        copy_route(state, index, ACCEPTED, BEST)
+        state.routes[CURRENT, index].is_stale = 0
+    status.stale = 0
+    status.best = status.distance
 
 
 @inline
 def _count(state: Annealing, route: Any, sign: int) -> None:
+    """Adds a route to the totals of the solution, or with a sign of -1 takes it out."""
     status = state.status[0]
     status.distance += sign * route.distance
     status.used += sign * (route.size > 0)

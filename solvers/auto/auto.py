@@ -1,4 +1,4 @@
-"""`auto`: anneal many founders, recombine them, and anneal the best; or anneal alone."""
+"""`auto`: anneal many initial solutions, recombine them, and anneal the best; or anneal alone."""
 
 import math
 
@@ -19,6 +19,10 @@ _EFFORT_FOR_A_POPULATION = 5.0
 _MAX_CUSTOMERS_FOR_A_POPULATION = 5000
 _POLISH_TEMPERATURES = 0.1, 0.02
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
+_MOST_GROWTH = 4.0  # of the population, in longer runs
+#: Iterations without improvement before a restart: for each customer, and at least.
+_RESTART_PER_CUSTOMER = 60
+_EARLIEST_RESTART = 10_000
 
 
 def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None = None) -> Routes:
@@ -26,17 +30,14 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     if run.iteration_limit is not None:  # the routes must then not depend on the number of workers
         run.workers = 1
     inner = Renumbered(instance)
-    instance, n = inner.instance, instance.customers
+    instance = inner.instance
+    n = instance.customers
     routes = first_solution(inner, run)
     if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
         hot, cold = temperatures(instance, routes, run, AnnealingParams())
     else:
-        routes = (
-            _breeder(instance, routes, run, params, scorer).breed(
-                run, params.seeding, 1 - params.polish
-            )
-            or routes
-        )
+        breeder = _breeder(instance, routes, run, params, scorer)
+        routes = breeder.breed(run, params.seeding, 1 - params.polish) or routes
         hot, cold = (t * edge_length(instance, routes) for t in _POLISH_TEMPERATURES)
     return inner.outward(_anneal(instance, routes, run, hot, cold))
 
@@ -45,12 +46,13 @@ def _breeder(
     instance: Instance, start: Routes, run: Run, params: AutoParams, scorer: Scorer | None
 ) -> Breeder:
     # A longer run affords a larger population, which converges later and lower.
-    growth = min(max(math.sqrt(effort(instance, run) / _STANDARD_EFFORT), 1.0), 4.0)
+    growth = min(max(math.sqrt(effort(instance, run) / _STANDARD_EFFORT), 1.0), _MOST_GROWTH)
+    restart = max(_EARLIEST_RESTART, _RESTART_PER_CUSTOMER * instance.customers)
     genetic = GeneticParams(
-        population=round(25 * growth),
-        generation=round(40 * growth),
+        population=round(GeneticParams.population * growth),
+        generation=round(GeneticParams.generation * growth),
         feasible=params.feasible,
-        restart=round(growth * max(10_000, 60 * instance.customers)),
+        restart=round(growth * restart),
     )
     if scorer is None:
         near = nearest(instance, params.neighbours)

@@ -1,5 +1,6 @@
-"""The genetic stage of `auto`: annealed founders, then route exchange, on one core or several."""
+"""The genetic stage of `auto`: annealed individuals, then route exchange, on any cores."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,30 +13,43 @@ from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.sisr import edge_length
 from routelab.solvers.auto.starts import varied_savings
 from routelab.solvers.genetic.hgs import GeneticSearch, random_cut
-from routelab.solvers.genetic.offspring import Outcome, Penalties
+from routelab.solvers.genetic.offspring import Genes, Outcome
 from routelab.solvers.genetic.params import GeneticParams
-from routelab.solvers.genetic.population import Population, admit, revalue
+from routelab.solvers.genetic.population import Population, admit, outcome_of, revalue
 from routelab.solvers.genetic.route_exchange import exchange_routes
 from routelab.solvers.instance import Instance, Ints, Routes
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.run import Run
 
 _MOST_ROUTES_EXCHANGED = 6
-_FOUNDER_TEMPERATURES = 1.0, 0.05
+_SEEDING_TEMPERATURES = 1.0, 0.05
 _ROUNDS = 60  # in which workers breed apart, between merges of their populations
 _SHORTEST_ROUND = 0.06  # seconds
+_SHORTEST_TASK = 1e-3  # seconds
 
 
-class _Founding(NamedTuple):
+class _Seeding(NamedTuple):
     seed: int
     seconds: float
-    founders: int
+    individuals: int
+
+
+class _Seeded(NamedTuple):
+    solutions: list[Routes]
+    iterations: int
 
 
 class _Round(NamedTuple):
     seed: int
     seconds: float
     population: Population
-    prices: Penalties
+    penalties: Penalties
+
+
+class _Bred(NamedTuple):
+    children: list[tuple[Genes, Outcome]]
+    penalties: Penalties
+    iterations: int
 
 
 @dataclass
@@ -49,26 +63,26 @@ class Breeder:
     exchange: float
     varied: bool
 
-    def breed(self, run: Run, founded: float, until: float) -> Routes:
-        """Founds a population by the share `founded` of the run, and evolves it until `until`."""
+    def breed(self, run: Run, seeded: float, until: float) -> Routes:
+        """Seeds a population by the share `seeded` of the run, and evolves it until `until`."""
         search = GeneticSearch(self.instance, run, self.params, self.near)
         search.adopt(self.start)
-        if not founded:
+        if not seeded:
             search.populate()
         elif run.workers == 1:
-            for routes in self._founders(run, founded, self.params.population):
+            for routes in self._initial_solutions(run, seeded, self.params.population):
                 search.adopt(routes)
         else:
-            self._found_together(search, founded)
+            self._seed_together(search, seeded)
         if run.workers == 1:
             search.evolve(self._mate, until)
         else:
             self._evolve_together(search, until)
         return search.best_routes()
 
-    def _founders(self, run: Run, until: float, count: int) -> Iterator[Routes]:
+    def _initial_solutions(self, run: Run, until: float, count: int) -> Iterator[Routes]:
         annealer = Annealer(self.instance, self.start, run.seed)
-        hot, cold = (t * edge_length(self.instance, self.start) for t in _FOUNDER_TEMPERATURES)
+        hot, cold = (t * edge_length(self.instance, self.start) for t in _SEEDING_TEMPERATURES)
         others = varied_savings(self.instance, run.seed) if self.varied else repeat(self.start)
         for left in range(count, 0, -1):
             if (now := run.progress()) >= until:
@@ -82,61 +96,68 @@ class Breeder:
     def _mate(self, search: GeneticSearch) -> tuple[int, int]:
         first, second = search.select_parents()
         if search.random.random() < self.exchange:
-            genes, count = search.population.genes, search.random.randint(1, _MOST_ROUTES_EXCHANGED)
+            genes = search.population.genes
+            count = search.random.randint(1, _MOST_ROUTES_EXCHANGED)
             exchange_routes(genes[first], genes[second], count, search.local.rng, search.child)
         else:
             search.cross(first, second, *random_cut(search, first, second))
         return first, second
 
-    def _found_together(self, search: GeneticSearch, until: float) -> None:
+    def _seed_together(self, search: GeneticSearch, until: float) -> None:
         run = search.run
-        seconds, count = run.seconds_until(until), -(-self.params.population // run.workers)
-        tasks = [
-            _Founding(search.random.getrandbits(31), seconds, count) for _ in range(run.workers)
-        ]
-        for founders, iterations in run.map(self, tasks):
-            run.iterations += iterations
-            for routes in founders:
+        seconds = run.seconds_until(until)
+        each = math.ceil(self.params.population / run.workers)
+        tasks = [_Seeding(seed, seconds, each) for seed in _worker_seeds(search)]
+        for result in run.map(self, tasks):
+            run.iterations += result.iterations
+            for routes in result.solutions:
                 search.adopt(routes)
 
     def _evolve_together(self, search: GeneticSearch, until: float) -> None:
-        """Each worker breeds from a copy of the population, and all their newborn join it."""
-        run, population = search.run, search.population
+        """Each worker breeds from a copy of the population, and all their children join it."""
+        run = search.run
+        population = search.population
         length = max(run.seconds_until(until) / _ROUNDS, _SHORTEST_ROUND)
         while not run.stopped and (left := run.seconds_until(until)) > _SHORTEST_ROUND / 2:
-            seeds = [search.random.getrandbits(31) for _ in range(run.workers)]
             tasks = [
-                _Round(seed, min(length, left), population, search.penalties.prices)
-                for seed in seeds
+                _Round(seed, min(length, left), population, search.penalties.current)
+                for seed in _worker_seeds(search)
             ]
             results = list(run.map(self, tasks))
-            search.penalties.prices = prices = results[0][1]
-            revalue(population, prices)
-            for newborn, _, iterations in results:
-                run.iterations += iterations
-                for genes, outcome in newborn:
-                    admit(population, genes, outcome, prices)
+            search.penalties.current = penalties = results[0].penalties
+            revalue(population, penalties)
+            for result in results:
+                run.iterations += result.iterations
+                for genes, outcome in result.children:
+                    admit(population, genes, outcome, penalties)
                     search.offer(genes, outcome)
 
-    def __call__(self, task: _Founding | _Round) -> tuple:
-        run = Run(task.seed, max(task.seconds, 1e-3))
-        if isinstance(task, _Founding):
-            return list(self._founders(run, 1.0, task.founders)), run.iterations
-        search, before = self._search, set(task.population.members["distance"].tolist())
+    def __call__(self, task: _Seeding | _Round) -> _Seeded | _Bred:
+        run = Run(task.seed, max(task.seconds, _SHORTEST_TASK))
+        if isinstance(task, _Round):
+            return self._breed_apart(run, task.population, task.penalties)
+        solutions = list(self._initial_solutions(run, 1.0, task.individuals))
+        return _Seeded(solutions, run.iterations)
+
+    def _breed_apart(self, run: Run, population: Population, penalties: Penalties) -> _Bred:
+        members = population.members
+        known = set(members["distance"].tolist())
+        search = self._search
         search.begin(run)
-        search.population, search.penalties.prices = task.population, task.prices
+        search.population = population
+        search.penalties.current = penalties
         search.evolve(self._mate)
-        members = search.population.members
-        newborn = [
-            (
-                search.population.genes[slot],
-                Outcome(*members[["distance", "excess_load", "excess_time"]][slot].item()),
-            )
-            for slot in np.flatnonzero(members["alive"])
-            if members["distance"][slot] not in before
+        children = [
+            (population.genes[slot], outcome_of(population, slot))
+            for slot in np.flatnonzero(members["alive"]).tolist()
+            if members["distance"][slot] not in known
         ]
-        return newborn, search.penalties.prices, run.iterations
+        return _Bred(children, search.penalties.current, run.iterations)
 
     @cached_property
     def _search(self) -> GeneticSearch:
         return GeneticSearch(self.instance, Run(), self.params, self.near)
+
+
+def _worker_seeds(search: GeneticSearch) -> list[int]:
+    return [search.random.getrandbits(31) for _ in range(search.run.workers)]

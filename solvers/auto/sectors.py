@@ -1,6 +1,5 @@
 """Annealing on several cores: each takes the routes of one sector, and the sectors keep turning."""
 
-import math
 import random
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,11 +8,17 @@ import numpy as np
 
 from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.neighbours import relabel
+from routelab.solvers.penalties import Penalties
+from routelab.solvers.routes import relabel, total_distance, walk
 from routelab.solvers.run import Run
 
 _ROUNDS = 16
-_SECONDS_TO_SET_UP = 1e-5  # for each customer of a sector; a round should be ten times that
+#: In seconds: for each customer of a sector, ten times what it takes to set up; and at least.
+_ROUND_PER_CUSTOMER = 1e-4
+_SHORTEST_ROUND = 0.05
+#: Seconds kept for the answers to travel: a fixed part, and one for each customer.
+_RESERVE = 0.005
+_RESERVE_PER_CUSTOMER = 1e-6
 
 
 class _Sector(NamedTuple):
@@ -23,77 +28,88 @@ class _Sector(NamedTuple):
     seconds: float
     hot: float
     cold: float
-    prices: dict[str, float]
+    penalties: Penalties
+
+
+class _Annealed(NamedTuple):
+    routes: Routes
+    penalties: Penalties
+    iterations: int
 
 
 @dataclass
 class _SectorAnnealer:
     instance: Instance
 
-    def __call__(self, sector: _Sector) -> tuple[Routes, dict[str, float], int]:
+    def __call__(self, sector: _Sector) -> _Annealed:
         run = Run(sector.seed, sector.seconds)
-        nodes = np.sort(np.concatenate([[0], *sector.routes])).astype(np.uint32)
+        nodes = np.unique(walk(sector.routes)).astype(np.uint32)
         start = [np.searchsorted(nodes, route).tolist() for route in sector.routes]
         annealer = Annealer(self.instance.take(nodes, sector.vehicles), start, sector.seed)
-        annealer.prices = sector.prices
+        annealer.penalties.current = sector.penalties
         annealer.cool(run, 1.0, sector.hot, sector.cold)
         routes = annealer.current() if annealer.is_feasible() else annealer.best() or start
-        return relabel(routes, nodes), annealer.prices, run.iterations
+        return _Annealed(relabel(routes, nodes), annealer.penalties.current, run.iterations)
 
 
 def anneal_in_sectors(
     instance: Instance, annealer: Annealer, run: Run, hot: float, cold: float
 ) -> Routes:
     """Uses the rest of the run, from the annealer's best solution, which must exist."""
+    n = instance.customers
     best = routes = annealer.best()
-    work, prices, draw = _SectorAnnealer(instance), annealer.prices, random.Random(run.seed)
-    total, least = run.remaining(), _cost(instance, best)
-    length = max(total / _ROUNDS, 10 * _SECONDS_TO_SET_UP * instance.customers / run.workers, 0.05)
-    reserve = 0.005 + 1e-6 * instance.customers  # for the answers to travel
+    best_cost = total_distance(instance, best)
+    penalties = annealer.penalties.current
+    work = _SectorAnnealer(instance)
+    draw = random.Random(run.seed)
+    total = run.remaining()
+    length = max(total / _ROUNDS, _ROUND_PER_CUSTOMER * n / run.workers, _SHORTEST_ROUND)
+    reserve = _RESERVE + _RESERVE_PER_CUSTOMER * n
+
+    def temperature(seconds_left: float) -> float:
+        return hot * (cold / hot) ** (1 - seconds_left / total)
+
+    # The last round is stretched or shortened, so that no sliver of time is left for another.
     while not run.stopped and (left := run.remaining() - reserve) > length / 4:
         seconds = left if left < 1.5 * length else length
-        first, last = (hot * (cold / hot) ** (1 - t / total) for t in (left, left - seconds))
         parts = _sectors(instance, routes, run.workers, draw.random())
-        spare = (
-            None if instance.vehicles is None else (instance.vehicles - len(routes)) // len(parts)
-        )
         sectors = [
             _Sector(
-                part,
-                None if spare is None else len(part) + spare,
-                draw.getrandbits(31),
-                seconds,
-                first,
-                last,
-                prices,
+                routes=part,
+                vehicles=vehicles,
+                seed=draw.getrandbits(31),
+                seconds=seconds,
+                hot=temperature(left),
+                cold=temperature(left - seconds),
+                penalties=penalties,
             )
-            for part in parts
+            for part, vehicles in zip(parts, _fleets(instance, parts), strict=True)
         ]
         results = list(run.map(work, sectors))
-        routes, prices = [route for part, _, _ in results for route in part], results[0][1]
-        run.iterations += sum(iterations for _, _, iterations in results)
-        if (cost := _cost(instance, routes)) < least:
-            best, least = routes, cost
+        routes = [route for result in results for route in result.routes]
+        penalties = results[0].penalties
+        run.iterations += sum(result.iterations for result in results)
+        if (cost := total_distance(instance, routes)) < best_cost:
+            best, best_cost = routes, cost
             run.report(cost)
     return best
 
 
 def _sectors(instance: Instance, routes: Routes, count: int, turn: float) -> list[Routes]:
     """About equally many routes each. Without coordinates, by distance from a random route."""
+    first = int(turn * len(routes))
     if instance.coordinates is None:
-        keys = instance.distance(routes[int(turn * len(routes))][0], [route[0] for route in routes])
+        order = np.argsort(instance.distance(routes[first][0], [route[0] for route in routes]))
     else:
-        x, y = (
-            np.array([instance.coordinates[route].mean(axis=0) for route in routes])
-            - instance.coordinates[0]
-        ).T
-        keys = np.arctan2(y, x)
-    order = np.roll(
-        np.argsort(keys), 0 if instance.coordinates is None else int(turn * len(routes))
-    )
+        centres = np.array([instance.coordinates[route].mean(axis=0) for route in routes])
+        x, y = (centres - instance.coordinates[0]).T
+        order = np.roll(np.argsort(np.arctan2(y, x)), first)
     return [[routes[r] for r in part] for part in np.array_split(order, min(count, len(routes)))]
 
 
-def _cost(instance: Instance, routes: Routes) -> float:
-    walk = np.concatenate([[0, *route] for route in routes])
-    return math.fsum(instance.distance(walk, np.roll(walk, -1)))
+def _fleets(instance: Instance, parts: list[Routes]) -> list[int | None]:
+    """Each part's own vehicles, and an equal share of those that are not in use."""
+    if instance.vehicles is None:
+        return [None] * len(parts)
+    spare = (instance.vehicles - sum(map(len, parts))) // len(parts)
+    return [len(part) + spare for part in parts]

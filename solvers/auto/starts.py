@@ -1,7 +1,7 @@
-"""Where founders start.
+"""Where the annealing of each initial solution starts.
 
-A short annealing keeps the coarse layout of its start: how many routes serve each region. Founders
-of one start all share it, and no crossover can then find a better one.
+A short annealing keeps the coarse layout of its start: how many routes serve each region. A
+population from one start would all share it, and no crossover could then find a better one.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Run
 from routelab.solvers.savings.construction import BestConstruction
-from routelab.solvers.savings.pairs import descending, near_pairs, savings_of
+from routelab.solvers.savings.pairs import near_pairs, ranked, savings_of
 
 _NEAR = 150
 _TRIES = 3
@@ -23,15 +23,18 @@ _CAPACITIES = 0.99, 1.04
 
 
 def varied_savings(instance: Instance, seed: int) -> Iterator[Routes]:
-    """Endless savings solutions under randomly bent rules. They may exceed the capacity."""
-    best, pairs = BestConstruction(instance, Run()), near_pairs(instance, _NEAR)
-    builder, draw = best.builder, np.random.default_rng(seed).uniform
+    """Endless savings solutions with random parameters. They may exceed the capacity."""
+    best = BestConstruction(instance, Run())
+    builder = best.builder
+    pairs = near_pairs(instance, _NEAR)
+    draw = np.random.default_rng(seed).uniform
     skew = np.abs(instance.distance(0, pairs[:, 0]) - instance.distance(0, pairs[:, 1]))
     while True:
-        capacity, shape = draw(*_CAPACITIES) * builder.limits.capacity, draw(*_SHAPES)
+        capacity = draw(*_CAPACITIES) * builder.limits.capacity
+        shape = draw(*_SHAPES)
         best.builder = builder._replace(limits=builder.limits._replace(capacity=capacity))
         best.forget()
         savings = savings_of(builder.metric, pairs, shape)
         for weight in shape * draw(*_SKEWS, _TRIES):
-            best.construct(pairs.take(descending(savings + weight * skew), axis=0))
+            best.construct(ranked(pairs, savings + weight * skew))
         yield best.routes

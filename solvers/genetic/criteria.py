@@ -24,6 +24,8 @@ class Children(NamedTuple):
 #: Gives a score for each child; higher is better.
 Criterion = Callable[[Children], Floats]
 
+_DIVERSITY_WEIGHT = 0.5  # at the start of a run
+
 
 def cost_times_diversity(children: Children) -> Floats:
     """The paper's NormalizedCost x Diversity: 1 for the cheapest child, 0 for the dearest."""
@@ -40,7 +42,8 @@ def biased_fitness(children: Children) -> Floats:
 
     The weight of diversity falls over the run.
     """
-    fitness = _rank(-children.cost) + 0.5 * (1 - children.progress) * _rank(children.novelty)
+    weight = _DIVERSITY_WEIGHT * (1 - children.progress)
+    fitness = _rank(-children.cost) + weight * _rank(children.novelty)
     return np.where(children.novelty > 0, fitness, 0.0)
 
 

@@ -1,17 +1,18 @@
 """What a cut chooser sees of two parents, and the choosers that learn nothing."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from routelab.solvers.arrays import IntMatrix, Layout, Records
 from routelab.solvers.genetic.hgs import GeneticSearch
-from routelab.solvers.genetic.offspring import PRED, SUCC, TOUR
-from routelab.solvers.genetic.population import Population
+from routelab.solvers.genetic.offspring import PRED, SUCC, TOUR, Genes
+from routelab.solvers.genetic.population import FEASIBLE, INFEASIBLE, Population
 from routelab.solvers.instance import Ints
-from routelab.solvers.jit import kernel
-from routelab.solvers.local_search.state import Search
+from routelab.solvers.jit import inline, kernel
+from routelab.solvers.local_search.state import VISITS_A, VISITS_B, Search
 from routelab.solvers.metric import distance
 
 FEATURES = (
@@ -31,14 +32,20 @@ FEATURES = (
     "parents_apart",  # the share of edges that differ: the same for every node
     "first_is_cheaper",  # likewise
 )
-_SAMPLE = 6
+#: The columns of `Parents.neighbours`.
+_BEFORE_IN_FIRST, _AFTER_IN_FIRST, _BEFORE_IN_SECOND, _AFTER_IN_SECOND = range(4)
+DEGREE = 4
+_ROW = np.dtype([(name, "f4") for name in FEATURES])
+_SAMPLE = 6  # individuals
+_LONGEST = 5.0  # lengths are cut off here
+_DEPOT_SCALE = 5  # mean edges to one unit of `depot_distance`
 
 
 class Parents(NamedTuple):
     """A graph whose node k is the customer at position k of the first parent's tour."""
 
     features: NDArray[np.float32]  # (n, len(FEATURES))
-    #: (n, 4): the nodes before and after each in the first tour, then in the second.
+    #: (n, DEGREE): the nodes before and after each in the first tour, then in the second.
     neighbours: Ints
 
 
@@ -48,9 +55,10 @@ CutScorer = Callable[[Parents], NDArray[np.floating]]
 
 def describe(search: GeneticSearch, first: int, second: int) -> Parents:
     n = search.instance.customers
-    parents = Parents(np.empty((n, len(FEATURES)), np.float32), np.empty((n, 4), np.int64))
-    _describe(search.local, search.population, first, second, parents)
-    return parents
+    rows = np.zeros(n, _ROW)
+    neighbours = np.empty((n, DEGREE), np.int64)
+    _describe(search.local, search.population, first, second, rows, neighbours)
+    return Parents(rows.view(np.float32).reshape(n, len(FEATURES)), neighbours)
 
 
 def flat_scores(parents: Parents) -> NDArray[np.floating]:
@@ -63,58 +71,96 @@ def rule_scores(parents: Parents) -> NDArray[np.floating]:
     return parents.features @ _RULE
 
 
-_RULE = np.array(
-    [
-        {"starts_route": 1, "ends_route": 1, "edge_in_shared": -0.5, "edge_out_shared": -0.5}.get(
-            name, 0
-        )
-        for name in FEATURES
-    ],
-    np.float32,
-)
+_RULE_WEIGHTS = {
+    "starts_route": 1,
+    "ends_route": 1,
+    "edge_in_shared": -0.5,
+    "edge_out_shared": -0.5,
+}
+_RULE = np.array([_RULE_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
 
 
 @kernel
 def _describe(
-    search: Search, population: Population, first: int, second: int, out: Parents
+    search: Search,
+    population: Population,
+    first: int,
+    second: int,
+    rows: Annotated[Records, Layout(_ROW)],
+    neighbours: IntMatrix,
 ) -> None:
-    a, b, n = population.genes[first], population.genes[second], len(out.features)
-    in_first, in_second, metric = search.buffers[0], search.buffers[1], search.metric
+    a, b = population.genes[first], population.genes[second]
+    member_a, member_b = population.members[first], population.members[second]
+    _describe_first(search, a, member_a.distance, rows)
+    _compare_tours(search, a, b, rows, neighbours)
+    shared = _compare_edges(a, b, rows)
+    _count_edges(population, a, rows)
+    for k in range(len(rows)):
+        rows[k].parents_apart = 1 - shared / len(rows)
+        rows[k].first_is_cheaper = member_a.cost < member_b.cost
+
+
+@inline
+def _describe_first(search: Search, a: Genes, length: float, rows: Records) -> None:
+    n = len(rows)
+    metric = search.metric
+    per_edge = n / max(length, 1e-300)
+    load = 0.0
+    for k in range(n):
+        row = rows[k]
+        c = a[TOUR, k]
+        pred, succ = a[PRED, c], a[SUCC, c]
+        load = load if pred else 0.0
+        row.starts_route = pred == 0
+        row.ends_route = succ == 0
+        row.edge_in = min(distance(metric, c, pred) * per_edge, _LONGEST)
+        row.edge_out = min(distance(metric, c, succ) * per_edge, _LONGEST)
+        row.depot_distance = min(distance(metric, 0, c) * per_edge / _DEPOT_SCALE, _LONGEST)
+        row.load_before = load / search.limits.capacity
+        row.position = k / n
+        load += search.nodes[c].demand
+
+
+@inline
+def _compare_tours(search: Search, a: Genes, b: Genes, rows: Records, neighbours: Ints) -> None:
+    n = len(rows)
+    in_first, in_second = search.scratch[VISITS_A], search.scratch[VISITS_B]
     for k in range(n):
         in_first[a[TOUR, k]], in_second[b[TOUR, k]] = k, k
-    members = population.members
-    per_edge, load, shared = n / max(members[first].distance, 1e-300), 0.0, 0.0
     for k in range(n):
-        c, row = a[TOUR, k], out.features[k]
-        pred, succ, there = a[PRED, c], a[SUCC, c], np.int64(in_second[c])
-        load = load if pred else 0.0
-        row[0], row[1] = pred == 0, succ == 0
-        row[2] = min(distance(metric, c, pred) * per_edge, 5.0)
-        row[3] = min(distance(metric, c, succ) * per_edge, 5.0)
-        row[4] = min(distance(metric, 0, c) * per_edge / 5, 5.0)
-        row[5], row[6] = load / search.limits.capacity, k / n
-        row[7] = (b[PRED, c] == pred) | (b[SUCC, c] == pred)
-        row[8] = (b[PRED, c] == succ) | (b[SUCC, c] == succ)
-        row[9] = (b[PRED, c] == 0) | (b[SUCC, c] == 0)
-        row[10] = 2 * min(abs(k - there), n - abs(k - there)) / n
-        row[11] = row[12] = 0.0
-        load, shared = load + search.nodes[c].demand, shared + row[8]
-        out.neighbours[k, 0], out.neighbours[k, 1] = (
-            k - 1 if k else n - 1,
-            k + 1 if k + 1 < n else 0,
-        )
-        out.neighbours[k, 2] = in_first[b[TOUR, there - 1 if there else n - 1]]
-        out.neighbours[k, 3] = in_first[b[TOUR, there + 1 if there + 1 < n else 0]]
+        there = np.int64(in_second[a[TOUR, k]])
+        rows[k].displacement = 2 * min(abs(k - there), n - abs(k - there)) / n
+        neighbours[k, _BEFORE_IN_FIRST] = k - 1 if k else n - 1
+        neighbours[k, _AFTER_IN_FIRST] = k + 1 if k + 1 < n else 0
+        neighbours[k, _BEFORE_IN_SECOND] = in_first[b[TOUR, there - 1 if there else n - 1]]
+        neighbours[k, _AFTER_IN_SECOND] = in_first[b[TOUR, there + 1 if there + 1 < n else 0]]
 
-    group = 0 if population.sizes[0] else 1
+
+@inline
+def _compare_edges(a: Genes, b: Genes, rows: Records) -> float:
+    """Returns how many of the edges out of a customer are shared."""
+    shared = 0.0
+    for k in range(len(rows)):
+        row = rows[k]
+        c = a[TOUR, k]
+        row.edge_in_shared = _has_edge(b, c, a[PRED, c])
+        row.edge_out_shared = _has_edge(b, c, a[SUCC, c])
+        row.at_route_end_in_second = _has_edge(b, c, 0)
+        shared += row.edge_out_shared
+    return shared
+
+
+@inline
+def _count_edges(population: Population, a: Genes, rows: Records) -> None:
+    group = FEASIBLE if population.sizes[FEASIBLE] else INFEASIBLE
     for s in range(_SAMPLE):
         other = population.genes[population.groups[group, s * population.sizes[group] // _SAMPLE]]
-        for k in range(n):
+        for k in range(len(rows)):
             c = a[TOUR, k]
-            for column, end in ((11, a[PRED, c]), (12, a[SUCC, c])):
-                out.features[k, column] += ((other[PRED, c] == end) | (other[SUCC, c] == end)) * (
-                    1 / _SAMPLE
-                )
-    for k in range(n):
-        out.features[k, 13] = 1 - shared / n
-        out.features[k, 14] = members[first].cost < members[second].cost
+            rows[k].edge_in_frequency += _has_edge(other, c, a[PRED, c]) * (1 / _SAMPLE)
+            rows[k].edge_out_frequency += _has_edge(other, c, a[SUCC, c]) * (1 / _SAMPLE)
+
+
+@inline
+def _has_edge(genes: Genes, customer: Any, node: Any) -> bool:
+    return (genes[PRED, customer] == node) | (genes[SUCC, customer] == node)

@@ -1,9 +1,11 @@
 """HGS that tries every OX cut and keeps the best child (Guichard and Cappart)."""
 
+import math
 import time
 
 import numpy as np
 
+from routelab.solvers.arrays import Records
 from routelab.solvers.errors import require
 from routelab.solvers.genetic.children import ChildEvaluator, Chunk, distinct_children
 from routelab.solvers.genetic.criteria import Children, Criterion
@@ -33,7 +35,8 @@ class BestCut:
     """The cut chooser that evaluates all cuts, or `count` random ones."""
 
     def __init__(self, criterion: Criterion, count: int | None) -> None:
-        self._criterion, self._count = criterion, count
+        self._criterion = criterion
+        self._count = count
         self._evaluate: ChildEvaluator | None = None
 
     def __call__(self, search: GeneticSearch, first: int, second: int) -> tuple[int, int]:
@@ -50,7 +53,8 @@ class BestCut:
         if self._count is None:
             return np.column_stack(np.triu_indices(n, 1))
         draws = np.random.default_rng(seed).integers([n, n - 1], size=(self._count, 2))
-        draws[:, 1] += draws[:, 1] >= draws[:, 0]
+        one, other = draws.T
+        other[other >= one] += 1  # any position but the first one's
         return np.sort(draws, axis=1)
 
     def scores(self, search: GeneticSearch, first: int, second: int, cuts: Ints) -> Floats:
@@ -58,33 +62,39 @@ class BestCut:
         genes = search.population.genes
         representatives, twin = distinct_children(genes[first], genes[second], cuts)
         measures = self._measure(search, first, second, cuts[representatives])[twin]
-        scores, reached = np.full(len(cuts), -np.inf), np.isfinite(measures[:, 0])
+        scores = np.full(len(cuts), -np.inf)
+        reached = np.isfinite(measures["cost"])
         if reached.any():
-            children = Children(*measures[reached].T, progress=min(search.run.progress(), 1.0))  # type: ignore[misc]
-            found = np.asarray(self._criterion(children), np.float64)
-            require(
-                found.shape == children.cost.shape,
-                "the criterion must give one score for each child",
-            )
-            require(not np.isnan(found).any(), "the criterion gave a score that is not a number")
-            scores[reached] = found
+            scores[reached] = self._judge(measures[reached], min(search.run.progress(), 1.0))
         return scores
 
-    def _measure(self, search: GeneticSearch, first: int, second: int, cuts: Ints) -> Floats:
-        run, alive = search.run, np.flatnonzero(search.population.members["alive"])
+    def _judge(self, measures: Records, progress: float) -> Floats:
+        children = Children(measures["cost"], measures["rarity"], measures["novelty"], progress)
+        scores = np.asarray(self._criterion(children), np.float64)
+        require(scores.shape == measures.shape, "the criterion must give one score for each child")
+        require(not np.isnan(scores).any(), "the criterion gave a score that is not a number")
+        return scores
+
+    def _measure(self, search: GeneticSearch, first: int, second: int, cuts: Ints) -> Records:
+        run = search.run
         self._evaluate = self._evaluate or ChildEvaluator(search.instance, search.params.neighbours)
-        parents = np.searchsorted(alive, [first, second]).tolist()
+        alive = np.flatnonzero(search.population.members["alive"]).tolist()
         whole = Chunk(
-            search.population.genes[alive], parents[0], parents[1], search.penalties.prices,
-            search.local.rng[0], cuts, time.time() + run.remaining(),
-        )  # fmt: skip
+            genes=search.population.genes[alive],
+            first=alive.index(first),
+            second=alive.index(second),
+            penalties=search.penalties.current,
+            rng=search.local.rng[0],
+            cuts=cuts,
+            deadline=time.time() + run.remaining(),
+        )
         # The cuts come in the order of their hashes, so chunks of one size take about one time.
-        each = -(-len(cuts) * search.instance.customers // (_LARGEST_CHUNK * run.workers))
+        each = math.ceil(len(cuts) * search.instance.customers / (_LARGEST_CHUNK * run.workers))
         parts = np.array_split(cuts, min(each * run.workers, len(cuts)))
         chunks = (
             whole._replace(cuts=part, deadline=0.0 if run.stopped else whole.deadline)
             for part in parts
         )
         measures = np.concatenate(list(run.map(self._evaluate, chunks)))
-        run.local_searches += int(np.isfinite(measures[:, 0]).sum())
+        run.local_searches += int(np.isfinite(measures["cost"]).sum())
         return measures

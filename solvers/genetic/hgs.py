@@ -7,19 +7,19 @@ from collections.abc import Callable
 import numpy as np
 
 from routelab.solvers.errors import require
+from routelab.solvers.genetic.feasibility import FeasibleShare
 from routelab.solvers.genetic.offspring import (
     TOUR,
+    Genes,
     Outcome,
     export,
     load_child,
     load_routes,
     no_parent,
     order_crossover,
-    reprice,
     routes_of,
 )
 from routelab.solvers.genetic.params import GeneticParams
-from routelab.solvers.genetic.penalties import PenaltyControl
 from routelab.solvers.genetic.population import (
     admit,
     clear,
@@ -29,10 +29,12 @@ from routelab.solvers.genetic.population import (
 )
 from routelab.solvers.genetic.split import make_splitter
 from routelab.solvers.instance import Instance, Ints, Nodes, Routes
-from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.descent import descend, set_penalties
 from routelab.solvers.local_search.state import make_search
 from routelab.solvers.neighbours import Renumbered, nearest
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.rng import make_rng
+from routelab.solvers.routes import giant_tour
 from routelab.solvers.run import Run
 
 #: Picks two parents, writes their child's tour to `search.child`, and returns the parents' slots.
@@ -43,8 +45,12 @@ CutChooser = Callable[["GeneticSearch", int, int], tuple[int, int]]
 
 MAX_CUSTOMERS = 100_000
 _MAX_SPLIT_CELLS = 50_000_000
-_SLICE = 1000  # steps of local search between two looks at the clock: a millisecond or two
-_REPAIR_FACTOR = 10.0
+_SLICE = 400  # steps of local search between two checks of the time limit
+_INITIAL_INDIVIDUALS = 4  # times mu
+_REPAIR_CHANCE = 0.5
+_REPAIR_FACTOR = 10.0  # on the penalties, once more for each further attempt
+_MOST_REPAIRS = 4
+_PROHIBITIVE = 1e9  # a factor on the penalties
 
 
 def check_supported(instance: Instance, run: Run) -> None:
@@ -83,7 +89,8 @@ def order_mating(choose_cut: CutChooser) -> Mating:
 
 def random_cut(search: "GeneticSearch", first: int, second: int) -> tuple[int, int]:
     """Two different positions, uniformly: the original's choice."""
-    n, draw = search.instance.customers, search.random.random
+    n = search.instance.customers
+    draw = search.random.random
     start = int(draw() * n)
     return start, (start + 1 + int(draw() * (n - 1))) % n
 
@@ -95,38 +102,43 @@ class GeneticSearch:
         self, instance: Instance, run: Run, params: GeneticParams, near: Ints | None = None
     ) -> None:
         n = instance.customers
-        self.instance, self.params = instance, params
-        self.local = make_search(
-            instance, nearest(instance, params.neighbours) if near is None else near
-        )
+        self.instance = instance
+        self.params = params
+        if near is None:
+            near = nearest(instance, params.neighbours)
+        self.local = make_search(instance, near)
         self.splitter = make_splitter(n, self.local.limits.vehicles)
         self.population = make_population(
             n, params.population, params.generation, params.elite, params.close
         )
-        self.penalties = PenaltyControl(instance, params.feasible)
-        self.child, self._orphan = no_parent(n), no_parent(n)
+        self.penalties = FeasibleShare(instance, params.feasible)
+        self.child = no_parent(n)
+        self._orphan = no_parent(n)
         self.begin(run)
 
     def begin(self, run: Run) -> None:
         """Sets out on a run, with no best solution yet."""
-        self.run, self.random = run, random.Random(run.seed)
+        self.run = run
+        self.random = random.Random(run.seed)
         self.local.rng[:] = make_rng(run.seed)
-        self._best: Nodes | None = None
+        self._best: Genes | None = None
+        # An epoch lasts from one restart to the next.
         self.best_cost = self._epoch_cost = math.inf
         self._improved_at = self._epoch_improved_at = run.iterations
 
     def evolve(self, mate: Mating, until: float = 1.0) -> None:
         """Breeds until that share of the run is over."""
-        run, genes = self.run, self.population.genes
+        run = self.run
+        genes = self.population.genes
         while run.progress() < until and not self._stalled():
             first, second = mate(self)
-            prices = self.penalties.prices
-            load_child(self.local, self.splitter, self.child, genes[first], genes[second], prices)
+            self._load_child(genes[first], genes[second], self.penalties.current)
             run.iterations += 1
             self._educate()
             if run.iterations - self._epoch_improved_at >= self.params.restart:
                 clear(self.population)
-                self._epoch_cost, self._epoch_improved_at = math.inf, run.iterations
+                self._epoch_cost = math.inf
+                self._epoch_improved_at = run.iterations
                 self.populate()
 
     def select_parents(self) -> tuple[int, int]:
@@ -137,9 +149,9 @@ class GeneticSearch:
         order_crossover(genes[first], genes[second], start, end, self.child)
 
     def populate(self) -> None:
-        """Adds 4 mu random individuals."""
+        """Adds random individuals."""
         shuffler = np.random.default_rng(self.random.getrandbits(63))
-        for _ in range(4 * self.params.population):
+        for _ in range(_INITIAL_INDIVIDUALS * self.params.population):
             if self.run.out_of_time():
                 break
             self._load_tour(1 + shuffler.permutation(self.instance.customers))
@@ -147,10 +159,9 @@ class GeneticSearch:
 
     def adopt(self, routes: Routes) -> None:
         """Adds a solution from outside, after local search."""
-        tour = np.concatenate(routes).astype(np.uint32)
+        tour, cuts = giant_tour(routes)
         if len(routes) <= self.local.limits.vehicles:
-            cuts = np.cumsum([0, *map(len, routes)]).astype(np.int32)
-            load_routes(self.local, tour, cuts, self._orphan, self.penalties.prices)
+            load_routes(self.local, tour, cuts, self._orphan, self.penalties.current)
         else:
             self._load_tour(tour)
         self.offer(self.child, export(self.local, self.child))
@@ -158,10 +169,10 @@ class GeneticSearch:
 
     def keep_a_fallback(self) -> None:
         """An answer for the shortest time limit: the customers in their order, split."""
-        self._load_tour(np.arange(1, self.instance.customers + 1), 1e9)
+        self._load_tour(np.arange(1, self.instance.customers + 1), _PROHIBITIVE)
         self.offer(self.child, export(self.local, self.child))
 
-    def offer(self, genes: Nodes, outcome: Outcome) -> None:
+    def offer(self, genes: Genes, outcome: Outcome) -> None:
         """Keeps the solution if it is the best so far."""
         if outcome.feasible and outcome.distance < self.best_cost - self.local.limits.epsilon:
             self._best, self.best_cost = genes.copy(), outcome.distance
@@ -174,16 +185,22 @@ class GeneticSearch:
     def _educate(self) -> None:
         """Improves the loaded child and admits it; tries to repair every other infeasible one."""
         outcome = self._descend()
-        admit(self.population, self.child, outcome, self.penalties.prices)
-        if not outcome.feasible and self.random.random() < 0.5:
-            # Until there is a feasible individual, a repair that fails is tried harder.
-            for level in range(1, 2 if self._epoch_cost < math.inf else 5):
-                reprice(self.local, self.penalties.scaled(_REPAIR_FACTOR**level))
-                if (repaired := self._descend()).feasible:
-                    admit(self.population, self.child, repaired, self.penalties.prices)
-                    break
+        admit(self.population, self.child, outcome, self.penalties.current)
+        if not outcome.feasible and self.random.random() < _REPAIR_CHANCE:
+            self._repair()
         if self.penalties.observe(outcome):
-            revalue(self.population, self.penalties.prices)
+            revalue(self.population, self.penalties.current)
+
+    def _repair(self) -> None:
+        """Searches on under higher penalties; ever higher until there is a feasible individual."""
+        attempts = 1 if self._epoch_cost < math.inf else _MOST_REPAIRS
+        for attempt in range(1, attempts + 1):
+            if self.run.out_of_time():
+                return
+            set_penalties(self.local, self.penalties.current.scaled(_REPAIR_FACTOR**attempt))
+            if (repaired := self._descend()).feasible:
+                admit(self.population, self.child, repaired, self.penalties.current)
+                return
 
     def _descend(self) -> Outcome:
         self.run.local_searches += 1
@@ -191,14 +208,18 @@ class GeneticSearch:
             pass
         outcome = export(self.local, self.child)
         if outcome.distance < self._epoch_cost - self.local.limits.epsilon and outcome.feasible:
-            self._epoch_cost, self._epoch_improved_at = outcome.distance, self.run.iterations
-            self.offer(self.child, outcome)
+            self._epoch_cost = outcome.distance
+            self._epoch_improved_at = self.run.iterations
+            if self._best is None or self.run.remaining() >= 0:  # later ones do not count
+                self.offer(self.child, outcome)
         return outcome
 
-    def _load_tour(self, tour: Ints | Nodes, price_factor: float = 1.0) -> None:
+    def _load_tour(self, tour: Ints | Nodes, penalty_factor: float = 1.0) -> None:
         self.child[TOUR, :-1] = tour
-        prices = self.penalties.scaled(price_factor)
-        load_child(self.local, self.splitter, self.child, self._orphan, self._orphan, prices)
+        self._load_child(self._orphan, self._orphan, self.penalties.current.scaled(penalty_factor))
+
+    def _load_child(self, first: Genes, second: Genes, penalties: Penalties) -> None:
+        load_child(self.local, self.splitter, self.child, first, second, penalties)
 
     def _stalled(self) -> bool:
         patience = self.params.patience

@@ -1,36 +1,32 @@
 """From two parents to a child under local search, and back to genes."""
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from routelab.solvers.arrays import Int32Vector, NodeMatrix, NodeVector, Records
 from routelab.solvers.genetic.split import Splitter, split
 from routelab.solvers.instance import Nodes, Routes
 from routelab.solvers.jit import helper, inline, kernel
-from routelab.solvers.local_search.descent import set_penalties
 from routelab.solvers.local_search.state import (
-    QUEUE,
+    ROUTE_LIST,
+    VISITS_A,
     Search,
     customers,
     links,
     read_route,
     write_route,
 )
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.rng import shuffle
+from routelab.solvers.routes import cut_tour
 
-#: Genes are a (3, n + 1) array. Row TOUR holds the giant tour in its first n places. Rows SUCC and
-#: PRED hold each customer's neighbours in its route, 0 for the depot.
-TOUR, SUCC, PRED = 0, 1, 2
-
-
-class Penalties(NamedTuple):
-    """The price of one unit of excess."""
-
-    load: float
-    time: float
+#: (ROWS, n + 1). Row TOUR holds the giant tour in its first n places. Rows SUCC and PRED hold each
+#: customer's neighbours in its route, 0 for the depot.
+Genes = NodeMatrix
+TOUR, SUCC, PRED = range(3)
+ROWS = 3
 
 
 class Outcome(NamedTuple):
@@ -43,14 +39,22 @@ class Outcome(NamedTuple):
         return self.excess_load == 0 and self.excess_time == 0
 
 
+@inline
+def penalised_cost(outcome: Any, penalties: Penalties) -> float:
+    """Of an `Outcome`, or of a record with its fields."""
+    with_load = outcome.distance + penalties.load * outcome.excess_load
+    return with_load + penalties.time * outcome.excess_time
+
+
 @kernel
-def order_crossover(first: Nodes, second: Nodes, start: int, end: int, child: Nodes) -> None:
+def order_crossover(first: Genes, second: Genes, start: int, end: int, child: Genes) -> None:
     """OX (Oliver et al. 1987) on genes; only the child's tour is meaningful afterwards.
 
     The child keeps positions `start` to `end` of the first tour, inclusive and wrapping around.
     The others follow in the order that the second tour has after `end`.
     """
-    n, taken = first.shape[1] - 1, child[SUCC]
+    n = first.shape[1] - 1
+    taken = child[SUCC]  # free until the child is exported
     taken[:] = 0
     at = start
     for _ in range((end - start) % n + 1):
@@ -68,88 +72,109 @@ def order_crossover(first: Nodes, second: Nodes, start: int, end: int, child: No
 
 @kernel
 def load_child(
-    search: Search, splitter: Splitter, child: Nodes, first: Nodes, second: Nodes, prices: Penalties
+    search: Search,
+    splitter: Splitter,
+    child: Genes,
+    first: Genes,
+    second: Genes,
+    penalties: Penalties,
 ) -> None:
     """Splits the child's tour and makes it the solution under search.
 
     The parents must be local optima. A child without parents has `no_parent` for both.
     """
-    _reset(search, first, second, prices)
+    _reset(search, first, second, penalties)
     tour = child[TOUR, : customers(search)]
     _load(search, tour, splitter.cuts[: split(search, splitter, tour) + 1])
 
 
 @kernel
 def load_routes(
-    search: Search, tour: Nodes, cuts: NDArray[np.int32], orphan: Nodes, prices: Penalties
+    search: Search, tour: NodeVector, cuts: Int32Vector, orphan: Genes, penalties: Penalties
 ) -> None:
     """Makes the routes tour[cuts[r] : cuts[r + 1]] the solution under search."""
-    _reset(search, orphan, orphan, prices)
+    _reset(search, orphan, orphan, penalties)
     _load(search, tour, cuts)
 
 
-def routes_of(genes: Nodes) -> Routes:
+def routes_of(genes: Genes) -> Routes:
     tour = genes[TOUR, :-1]
-    visits, ends = tour.tolist(), (np.flatnonzero(genes[SUCC, tour] == 0) + 1).tolist()
-    return [visits[start:end] for start, end in pairwise([0, *ends])]
+    ends = np.flatnonzero(genes[SUCC, tour] == 0) + 1
+    return cut_tour(tour, np.append(0, ends))
 
 
-def no_parent(n: int) -> Nodes:
+def no_parent(n: int) -> Genes:
     """Genes that share no route with any solution: every customer follows itself."""
-    return np.tile(np.arange(n + 1, dtype=np.uint32), (3, 1))
+    return np.tile(np.arange(n + 1, dtype=np.uint32), (ROWS, 1))
 
 
 @helper
-def _reset(search: Search, first: Nodes, second: Nodes, prices: Penalties) -> None:
+def _reset(search: Search, first: Genes, second: Genes, penalties: Penalties) -> None:
     status = search.status[0]
     status.routes = status.head = status.waiting = status.cursor = 0
-    status.load_penalty, status.time_penalty = prices
+    status.load_penalty, status.time_penalty = penalties
     for customer in range(1, customers(search) + 1):
         node = search.nodes[customer]
         node.links_in_first = links(first[PRED, customer], first[SUCC, customer])
         node.links_in_second = links(second[PRED, customer], second[SUCC, customer])
-        node.pred, node.succ, node.queued = first[PRED, customer], first[SUCC, customer], False
+        node.pred, node.succ = first[PRED, customer], first[SUCC, customer]
+        node.queued = False
 
 
 @inline
-def _load(search: Search, tour: Nodes, cuts: NDArray[np.int32]) -> None:
+def _load(search: Search, tour: NodeVector, cuts: Int32Vector) -> None:
     status = search.status[0]
     status.routes = len(cuts) - 1
     for r in range(status.routes):
         write_route(search, r, tour[cuts[r] : cuts[r + 1]])
-    shuffle(search.rng, search.buffers[QUEUE], status.waiting)
+    shuffle(search.rng, search.queue, status.waiting)
 
 
 @kernel
-def reprice(search: Search, prices: Penalties) -> None:
-    set_penalties(search, prices.load, prices.time)
-
-
-@kernel
-def export(search: Search, genes: Nodes) -> Outcome:
+def export(search: Search, genes: Genes) -> Outcome:
     """Writes the solution under search as genes, its routes in order of their polar angle."""
-    nodes, routes, limits = search.nodes, search.routes, search.limits
-    ranking, count = search.buffers[1], 0
+    used = search.scratch[ROUTE_LIST]
+    count = 0
     length = excess_load = excess_time = 0.0
     for index in range(search.status[0].routes):
-        route, x, y = routes[index], 0.0, 0.0
+        route = search.routes[index]
         if route.size == 0:
             continue
-        for customer in search.buffers[0, : read_route(search, index, search.buffers[0])]:
-            node = nodes[customer]
+        x = y = 0.0
+        for customer in read_route(search, index, search.scratch[VISITS_A]):
+            node = search.nodes[customer]
             genes[PRED, customer], genes[SUCC, customer] = node.pred, node.succ
             x, y = x + node.x, y + node.y
-        length += route.distance
-        excess_load += max(route.load - limits.capacity, 0.0)
-        excess_time += max(route.time - limits.duration, 0.0)
         route.angle = math.atan2(y, x)
-        # Insertion sort: a child's routes come nearly in order from its parents.
-        at, count = count, count + 1
-        while at and routes[ranking[at - 1]].angle > route.angle:
-            ranking[at], at = ranking[at - 1], at - 1
-        ranking[at] = index
+        length += route.distance
+        excess_load += max(route.load - search.limits.capacity, 0.0)
+        excess_time += max(route.time - search.limits.duration, 0.0)
+        used[count] = index
+        count += 1
+    _sort_by_angle(search.routes, used[:count])
     at = 0
-    for index in ranking[:count]:
-        at += read_route(search, index, genes[TOUR, at:])
+    for index in used[:count]:
+        at += len(read_route(search, index, genes[TOUR, at:]))
     genes[TOUR, at] = genes[SUCC, 0] = genes[PRED, 0] = 0
     return Outcome(length, excess_load, excess_time)
+
+
+@inline
+def _sort_by_angle(routes: Records, indices: Nodes) -> None:
+    """Shellsort with Knuth's gaps, ties by index.
+
+    It needs no memory, and is quick on a child's routes, which come nearly in order.
+    """
+    gap = 1
+    while gap < len(indices) // 9:
+        gap = 3 * gap + 1
+    while gap:
+        for k in range(gap, len(indices)):
+            index = indices[k]
+            key = routes[index].angle, index
+            at = k
+            while at >= gap and (routes[indices[at - gap]].angle, indices[at - gap]) > key:
+                indices[at] = indices[at - gap]
+                at -= gap
+            indices[at] = index
+        gap //= 3

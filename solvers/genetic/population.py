@@ -3,15 +3,15 @@
 Individuals stay in the slot in which they were born; a subpopulation is a list of slots by cost.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from routelab.solvers.genetic.offspring import PRED, SUCC, Outcome, Penalties
+from routelab.solvers.arrays import Int32Matrix, Int32Vector, IntVector, Layout, Records
+from routelab.solvers.genetic.offspring import PRED, ROWS, SUCC, Genes, Outcome, penalised_cost
 from routelab.solvers.instance import Nodes
 from routelab.solvers.jit import helper, inline, kernel, wide
-from routelab.solvers.local_search.state import Records
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.rng import Rng, below
 
 FEASIBLE, INFEASIBLE = 0, 1
@@ -27,16 +27,20 @@ MEMBER = np.dtype(
     align=True,
 )
 _FAR = 2**24  # more broken pairs than two solutions can have
+_CLONE = 2.0  # added to its fitness, which makes it worse than any other
+
+#: (individuals, ROWS, n + 1)
+GenePool = Annotated[Nodes, Layout(np.uint32, 3)]
 
 
 class Population(NamedTuple):
-    genes: Nodes  # (slots, 3, n + 1)
-    members: Records  # (slots,) MEMBER
-    #: (3, slots): each subpopulation's slots, cheapest first, and a row of scratch space.
-    groups: NDArray[np.int32]
-    sizes: NDArray[np.int64]  # (2,)
-    broken: NDArray[np.int32]  # (slots, slots) broken pairs, within a subpopulation
-    closest: NDArray[np.int32]  # (slots, close) the smallest of them, ascending
+    genes: GenePool  # one for each slot
+    members: Annotated[Records, Layout(MEMBER)]  # (slots,)
+    groups: Int32Matrix  # (2, slots) each subpopulation's slots, cheapest first
+    sizes: IntVector  # (2,)
+    broken: Int32Matrix  # (slots, slots) broken pairs, within a subpopulation
+    closest: Int32Matrix  # (slots, close) the smallest of them, ascending
+    diversity: Int32Vector  # (slots,) scratch space for ranking
     survivors: int
     generation: int
     elite: int
@@ -45,16 +49,22 @@ class Population(NamedTuple):
 def make_population(n: int, survivors: int, generation: int, elite: int, close: int) -> Population:
     slots = 2 * (survivors + generation) + 1
     return Population(
-        np.zeros((slots, 3, n + 1), np.uint32),
-        np.zeros(slots, MEMBER),
-        np.zeros((3, slots), np.int32),
-        np.zeros(2, np.int64),
-        np.zeros((slots, slots), np.int32),
-        np.zeros((slots, close), np.int32),
-        survivors,
-        generation,
-        elite,
+        genes=np.zeros((slots, ROWS, n + 1), np.uint32),
+        members=np.zeros(slots, MEMBER),
+        groups=np.zeros((2, slots), np.int32),
+        sizes=np.zeros(2, np.int64),
+        broken=np.zeros((slots, slots), np.int32),
+        closest=np.zeros((slots, close), np.int32),
+        diversity=np.zeros(slots, np.int32),
+        survivors=survivors,
+        generation=generation,
+        elite=elite,
     )
+
+
+def outcome_of(population: Population, slot: int) -> Outcome:
+    member = population.members[slot]
+    return Outcome(*(float(member[field]) for field in Outcome._fields))
 
 
 def clear(population: Population) -> None:
@@ -63,7 +73,7 @@ def clear(population: Population) -> None:
 
 
 @inline
-def broken_pairs(a: Nodes, b: Nodes) -> int:
+def broken_pairs(a: Genes, b: Genes) -> int:
     """How many of the edges of genes a are not in genes b."""
     count = np.int32(0)
     for c in range(1, a.shape[1]):
@@ -87,23 +97,25 @@ def _tournament(population: Population, rng: Rng) -> int:
 
 @inline
 def _anyone(population: Population, rng: Rng) -> int:
-    groups, feasible = population.groups, population.sizes[FEASIBLE]
+    groups = population.groups
+    feasible = population.sizes[FEASIBLE]
     k = below(rng, feasible + population.sizes[INFEASIBLE])
     return groups[FEASIBLE, k] if k < feasible else groups[INFEASIBLE, k - feasible]
 
 
 @kernel
-def admit(population: Population, genes: Nodes, outcome: Outcome, prices: Penalties) -> None:
+def admit(population: Population, genes: Genes, outcome: Outcome, penalties: Penalties) -> None:
     """Adds an individual, and selects the survivors if its subpopulation has grown too large."""
     slot = 0
     while population.members[slot].alive:
         slot += 1
-    for row in range(3):
+    for row in range(ROWS):
         for c in range(genes.shape[1]):
             population.genes[slot, row, c] = genes[row, c]
     member = population.members[slot]
     member.distance, member.excess_load, member.excess_time = outcome
-    member.cost, member.alive = _cost(member, prices), True
+    member.cost = penalised_cost(member, penalties)
+    member.alive = True
     which = INFEASIBLE if outcome.excess_load + outcome.excess_time > 0 else FEASIBLE
 
     population.closest[slot, :] = _FAR
@@ -122,45 +134,45 @@ def admit(population: Population, genes: Nodes, outcome: Outcome, prices: Penalt
 
 
 @kernel
-def revalue(population: Population, prices: Penalties) -> None:
+def revalue(population: Population, penalties: Penalties) -> None:
     """Ranks the infeasible subpopulation under new penalties."""
     for slot in population.groups[INFEASIBLE, : population.sizes[INFEASIBLE]]:
-        population.members[slot].cost = _cost(population.members[slot], prices)
+        population.members[slot].cost = penalised_cost(population.members[slot], penalties)
     _rank(population, wide(INFEASIBLE))
 
 
 @inline
-def _cost(member: Any, prices: Penalties) -> float:
-    return member.distance + prices.load * member.excess_load + prices.time * member.excess_time
-
-
-@inline
-def _note_distance(closest: NDArray[np.int32], apart: int) -> None:
+def _note_distance(closest: Int32Vector, apart: int) -> None:
     if apart < closest[-1]:
         at = len(closest) - 1
         while at and closest[at - 1] > apart:
-            closest[at], at = closest[at - 1], at - 1
+            closest[at] = closest[at - 1]
+            at -= 1
         closest[at] = apart
 
 
 @helper
 def _rank(population: Population, which: int) -> None:
     """Sorts by cost, then sets fitness = cost rank + (1 - elite / size) x diversity rank."""
-    group, members = population.groups[which, : population.sizes[which]], population.members
+    members = population.members
+    group = population.groups[which, : population.sizes[which]]
     size = len(group)
     for k in range(1, size):
-        slot, at = group[k], k
+        slot = group[k]
+        at = k
         while at and members[group[at - 1]].cost > members[slot].cost:
-            group[at], at = group[at - 1], at - 1
+            group[at] = group[at - 1]
+            at -= 1
         group[at] = slot
-    diversity = population.groups[2, :size]
+    diversity = population.diversity
     for k in range(size):
         diversity[k] = 0
         for c in range(min(size - 1, population.closest.shape[1])):
             diversity[k] += population.closest[group[k], c]
     weight = max(1 - population.elite / max(size, 1), 0.0)
     for k in range(size):
-        ahead, own = np.int32(0), diversity[k]
+        own = diversity[k]
+        ahead = np.int32(0)  # counted without branches, so that the loop is vectorised
         for other in range(size):
             ahead = np.int32(ahead + (diversity[other] + (other < k) > own))
         members[group[k]].fitness = (k + weight * ahead) / max(size - 1, 1)
@@ -169,14 +181,12 @@ def _rank(population: Population, which: int) -> None:
 @helper
 def _remove_worst(population: Population, which: int) -> None:
     """Clones go first, then the least fit. The cheapest individual always stays."""
-    group, members, closest = (
-        population.groups[which, : population.sizes[which]],
-        population.members,
-        population.closest,
-    )
+    members = population.members
+    closest = population.closest
+    group = population.groups[which, : population.sizes[which]]
     worst, badness = 1, -1.0
     for k in range(1, len(group)):
-        own = members[group[k]].fitness + 2.0 * (closest[group[k], 0] == 0)
+        own = members[group[k]].fitness + _CLONE * (closest[group[k], 0] == 0)
         if own > badness:
             worst, badness = k, own
     gone = group[worst]

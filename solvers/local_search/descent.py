@@ -9,19 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from routelab.solvers.jit import helper, inline, kernel, wide
+from routelab.solvers.instance import Nodes
+from routelab.solvers.jit import helper, inline, kernel, slicing, wide
 from routelab.solvers.local_search.moves import apply_move, find_move
 from routelab.solvers.local_search.state import (
-    QUEUE,
+    NEW_VISITS,
+    ROUTE_LIST,
+    VISITS_A,
     Search,
     customers,
     enqueue,
-    penalty,
     read_route,
     start_of,
     write_route,
 )
 from routelab.solvers.local_search.swap_star import swap_star
+from routelab.solvers.penalties import Penalties, penalty
 
 #: Routes lie beside each other if one holds one of these many nearest neighbours of the other's.
 _BESIDE = 4
@@ -29,6 +32,10 @@ _BESIDE = 4
 #: this: short routes trade customers along the way to the depot, and are cheap to try.
 _SECTOR_WORK = 150
 _SECTOR_ROUTES = 500  # with more routes than this, too many overlap
+#: What counts as one step of effort, besides trying one customer.
+_VISITS_REWRITTEN_PER_STEP = 16
+_PAIRS_COMPARED_PER_STEP = 64
+_ROUTES_SCANNED_PER_STEP = 256
 
 
 @kernel
@@ -40,7 +47,7 @@ def descend(search: Search, effort: int) -> bool:
     status = search.status[0]
     while effort > 0:
         if status.waiting:
-            customer = search.buffers[QUEUE, status.head]
+            customer = search.queue[status.head]
             status.head = status.head + 1 if status.head + 1 < customers(search) else 0
             status.waiting -= 1
             search.nodes[customer].queued = False
@@ -53,18 +60,19 @@ def descend(search: Search, effort: int) -> bool:
     return False
 
 
-@helper
-def set_penalties(search: Search, load_penalty: float, time_penalty: float) -> None:
-    """Prices the current solution anew, and reopens the routes that pay a penalty."""
+@kernel
+def set_penalties(search: Search, penalties: Penalties) -> None:
+    """Applies them to the current solution, and reopens the routes that pay a penalty."""
     status = search.status[0]
-    status.load_penalty, status.time_penalty = load_penalty, time_penalty
+    status.load_penalty, status.time_penalty = penalties
     for index in range(status.routes):
         route = search.routes[index]
         if route.penalty > 0:
             status.clock += 1
             route.penalty = penalty(search, route.load, route.time)
-            route.modified, route.parents = status.clock, 0
-            for customer in search.buffers[0, : read_route(search, index, search.buffers[0])]:
+            route.modified = status.clock
+            route.parents = 0
+            for customer in read_route(search, index, search.scratch[VISITS_A]):
                 enqueue(search, customer)
 
 
@@ -86,8 +94,12 @@ def _improve_pair(search: Search, u: Any, v: Any) -> bool:
 @inline
 def _improve_customer(search: Search, customer: Any) -> int:
     """Tries the customer with each of its neighbours, and returns the steps that this took."""
-    nodes, routes, neighbours = search.nodes, search.routes, search.neighbours
-    u, began, steps = nodes[customer], search.status[0].clock, 1
+    nodes = search.nodes
+    routes = search.routes
+    neighbours = search.neighbours
+    u = nodes[customer]
+    began = search.status[0].clock
+    steps = 1
     for k in range(neighbours[customer], neighbours[customer + 1]):
         v = nodes[neighbours[k]]
         route_u, route_v = routes[u.route], routes[v.route]
@@ -99,7 +111,7 @@ def _improve_customer(search: Search, customer: Any) -> int:
             or (v.pred == 0 and _try_pair(search, u, nodes[start_of(search, v.route)]))
             or (u.pred == 0 and _try_pair(search, v, nodes[start_of(search, u.route)]))
         ):
-            steps += 1 + (route_u.size + route_v.size) // 16
+            steps += 1 + (route_u.size + route_v.size) // _VISITS_REWRITTEN_PER_STEP
     u.tested = began
     return steps
 
@@ -118,47 +130,61 @@ def _next_changed_route(search: Search) -> int:
 @helper
 def _improve_route(search: Search, index: int) -> int:
     """Tries SWAP* with each route beside this one, then moves into an empty route."""
-    nodes, routes, status = search.nodes, search.routes, search.status[0]
-    route, beside, count, steps = routes[index], search.buffers[4], 0, 1
+    status = search.status[0]
+    route = search.routes[index]
     status.clock += 1
-    began = route.seen = status.clock
-    customer = nodes[start_of(search, index)].succ
-    while customer:
-        first = search.neighbours[customer]
-        for k in range(first, min(first + _BESIDE, search.neighbours[customer + 1])):
-            other = nodes[search.neighbours[k]].route
-            beside[count] = other
-            count += routes[other].seen != began
-            routes[other].seen = began
-        customer = nodes[customer].succ
-    if status.routes <= _SECTOR_ROUTES:
-        for other in range(status.routes):
-            partner = routes[other]
-            overlap = abs(np.int16(route.bearing - partner.bearing)) < route.spread + partner.spread
-            beside[count] = other
-            count += overlap & (partner.seen != began) & (route.size * partner.size <= _SECTOR_WORK)
-    for other in beside[:count]:
-        partner = routes[other]
+    began = status.clock
+    steps = 1 + status.routes // _ROUTES_SCANNED_PER_STEP
+    for other in _routes_beside(search, index, began):
+        partner = search.routes[other]
         known = max(route.tested, partner.tested) >= max(route.modified, partner.modified)
         if route.size and partner.size and not known and not route.parents & partner.parents:
             swap_star(search, index, wide(other))
-            steps += 1 + route.size * partner.size // 64
+            steps += 1 + route.size * partner.size // _PAIRS_COMPARED_PER_STEP
     if not route.parents:
         _try_empty_route(search, index)
     route.tested = began
     return steps
 
 
+@slicing
+def _routes_beside(search: Search, index: int, mark: int) -> Nodes:
+    """Each candidate is written down and counted only if it is new, which spares a branch."""
+    nodes = search.nodes
+    routes = search.routes
+    beside = search.scratch[ROUTE_LIST]
+    count = 0
+    route = routes[index]
+    route.seen = mark
+    customer = nodes[start_of(search, index)].succ
+    while customer:
+        first = search.neighbours[customer]
+        for k in range(first, min(first + _BESIDE, search.neighbours[customer + 1])):
+            other = nodes[search.neighbours[k]].route
+            beside[count] = other
+            count += routes[other].seen != mark
+            routes[other].seen = mark
+        customer = nodes[customer].succ
+    if search.status[0].routes <= _SECTOR_ROUTES:
+        for other in range(search.status[0].routes):
+            partner = routes[other]
+            overlap = abs(np.int16(route.bearing - partner.bearing)) < route.spread + partner.spread
+            beside[count] = other
+            count += overlap & (partner.seen != mark) & (route.size * partner.size <= _SECTOR_WORK)
+    return beside[:count]
+
+
 @inline
 def _try_empty_route(search: Search, index: int) -> None:
-    status, empty = search.status[0], 0
+    status = search.status[0]
+    empty = 0
     while empty < status.routes and search.routes[empty].size:
         empty += 1
     if empty == search.limits.vehicles:
         return
     if empty == status.routes:
         status.routes += 1
-        write_route(search, empty, search.buffers[0, :0])
+        write_route(search, empty, search.scratch[NEW_VISITS, :0])
     start = search.nodes[start_of(search, empty)]
     customer = search.nodes[start_of(search, index)].succ
     while customer and not _try_pair(search, search.nodes[customer], start):

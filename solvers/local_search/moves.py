@@ -7,8 +7,20 @@ from typing import Any, NamedTuple
 
 from routelab.solvers.instance import Nodes
 from routelab.solvers.jit import helper, inline, wide
-from routelab.solvers.local_search.state import Search, penalty, read_route, write_route
+from routelab.solvers.local_search.state import (
+    NEW_VISITS,
+    VISITS_A,
+    VISITS_B,
+    Search,
+    read_route,
+    write_route,
+)
 from routelab.solvers.metric import distance
+from routelab.solvers.penalties import penalty
+from routelab.solvers.two_opt import two_opt_change
+
+#: Penalties can be so large that their rounding errors exceed `epsilon`.
+_PENALTY_NOISE = 1e-9
 
 
 class Move(NamedTuple):
@@ -38,29 +50,49 @@ class Segment(NamedTuple):
 
 @inline
 def _gap_after(u: Any) -> Segment:
-    return Segment(wide(u.position), 0, u.place, u.place, u.place, u.succ, u.to_succ, 0.0, 0.0, 0.0)
+    return Segment(
+        skip=wide(u.position),
+        size=0,
+        before=u.place,
+        first=u.place,
+        last=u.place,
+        after=u.succ,
+        cut=u.to_succ,
+        bridge=0.0,
+        load=0.0,
+        time=0.0,
+    )
 
 
 @inline
 def _one(u: Any) -> Segment:
     return Segment(
-        u.position - 1, 1, u.pred, u.place, u.place, u.succ, u.cut1, u.bridge1, u.demand, u.service
+        skip=u.position - 1,
+        size=1,
+        before=u.pred,
+        first=u.place,
+        last=u.place,
+        after=u.succ,
+        cut=u.cut1,
+        bridge=u.bridge1,
+        load=u.demand,
+        time=u.service,
     )
 
 
 @inline
 def _two(u: Any) -> Segment:
     return Segment(
-        u.position - 1,
-        2,
-        u.pred,
-        u.place,
-        u.succ,
-        u.succ2,
-        u.cut2,
-        u.bridge2,
-        u.demand2,
-        u.service2,
+        skip=u.position - 1,
+        size=2,
+        before=u.pred,
+        first=u.place,
+        last=u.succ,
+        after=u.succ2,
+        cut=u.cut2,
+        bridge=u.bridge2,
+        load=u.demand2,
+        time=u.service2,
     )
 
 
@@ -77,11 +109,13 @@ def _replace(search: Search, old: Segment, new: Segment, reverse: bool) -> float
 @inline
 def _pays(search: Search, pair: Any, a: Segment, b: Segment, reverse: bool) -> bool:
     route_a, route_b, same = pair
-    change_a, change_b = _replace(search, a, b, reverse), _replace(search, b, a, reverse)
+    change_a = _replace(search, a, b, reverse)
+    change_b = _replace(search, b, a, reverse)
     if same:
         apart = (a.skip + a.size < b.skip) | (b.skip + b.size < a.skip)
         return apart & (change_a + change_b < -search.limits.epsilon)
-    load, time = b.load - a.load, b.time - a.time
+    load = b.load - a.load
+    time = b.time - a.time
     after = penalty(search, route_a.load + load, route_a.time + time + change_a)
     after += penalty(search, route_b.load - load, route_b.time - time + change_b)
     return _improves(search, route_a, route_b, change_a + change_b + after)
@@ -95,7 +129,7 @@ def _improves(search: Search, route_a: Any, route_b: Any, change_and_penalties: 
 @inline
 def allowance(search: Search, route_a: Any, route_b: Any) -> float:
     """What a move's change of distance plus its new penalties must stay under to improve."""
-    return (route_a.penalty + route_b.penalty) * (1 - 1e-9) - search.limits.epsilon
+    return (route_a.penalty + route_b.penalty) * (1 - _PENALTY_NOISE) - search.limits.epsilon
 
 
 @inline
@@ -142,9 +176,10 @@ def _no_move() -> Move:
 
 @inline
 def _two_opt(search: Search, u: Any, v: Any) -> Move:
-    joined = distance(search.metric, u.place, v.place) + distance(search.metric, u.succ, v.succ)
+    joined = distance(search.metric, u.place, v.place)
+    change = two_opt_change(search.metric, joined, u.succ, v.succ, u.to_succ, v.to_succ)
     low, high = wide(min(u.position, v.position)), wide(max(u.position, v.position))
-    if (joined - u.to_succ - v.to_succ < -search.limits.epsilon) & (high - low > 1):
+    if (change < -search.limits.epsilon) & (high - low > 1):
         return Move(low, high - low, high, 0, True)
     return _no_move()
 
@@ -152,12 +187,15 @@ def _two_opt(search: Search, u: Any, v: Any) -> Move:
 @inline
 def _two_opt_star(search: Search, u: Any, v: Any) -> Move:
     """Cuts both routes after u and v, and joins the four parts in either other way."""
-    metric, a, b = search.metric, search.routes[u.route], search.routes[v.route]
-    head_a, head_b, cut = wide(u.position), wide(v.position), u.to_succ + v.to_succ
-    load_a, time_a = a.load - u.load, a.time - u.time - u.to_succ  # of the tails
-    load_b, time_b = b.load - v.load, b.time - v.time - v.to_succ
+    metric = search.metric
+    a, b = search.routes[u.route], search.routes[v.route]
+    head_a, head_b = wide(u.position), wide(v.position)
+    cut = u.to_succ + v.to_succ
+    load_a, load_b = a.load - u.load, b.load - v.load  # of the tails
+    time_a, time_b = a.time - u.time - u.to_succ, b.time - v.time - v.to_succ
 
-    heads, tails = distance(metric, u.place, v.place), distance(metric, u.succ, v.succ)
+    heads = distance(metric, u.place, v.place)
+    tails = distance(metric, u.succ, v.succ)
     after = penalty(search, u.load + v.load, u.time + heads + v.time)
     after += penalty(search, load_a + load_b, time_a + tails + time_b)
     if _improves(search, a, b, heads + tails - cut + after):
@@ -180,23 +218,25 @@ def _append(out: Nodes, at: int, visits: Nodes, start: int, stop: int, reverse: 
 
 @helper
 def apply_move(search: Search, route_a: int, route_b: int, move: Move) -> None:
-    old_a, old_b, new = search.buffers[0], search.buffers[1], search.buffers[2]
-    a, b = (move.skip_a, move.skip_a + move.size_a), (move.skip_b, move.skip_b + move.size_b)
-    size_a = read_route(search, route_a, old_a)
+    new = search.scratch[NEW_VISITS]
+    a = move.skip_a, move.skip_a + move.size_a
+    b = move.skip_b, move.skip_b + move.size_b
+    old_a = read_route(search, route_a, search.scratch[VISITS_A])
     if route_a == route_b:
-        if b[0] < a[0]:
-            a, b = b, a
-        at = _append(new, 0, old_a, 0, a[0], False)
-        at = _append(new, at, old_a, b[0], b[1], move.reverse)
-        at = _append(new, at, old_a, a[1], b[0], False)
-        at = _append(new, at, old_a, a[0], a[1], move.reverse)
-        write_route(search, route_a, new[: _append(new, at, old_a, b[1], size_a, False)])
+        (start_1, stop_1), (start_2, stop_2) = (b, a) if move.skip_b < move.skip_a else (a, b)
+        at = _append(new, 0, old_a, 0, start_1, False)
+        at = _append(new, at, old_a, start_2, stop_2, move.reverse)
+        at = _append(new, at, old_a, stop_1, start_2, False)
+        at = _append(new, at, old_a, start_1, stop_1, move.reverse)
+        at = _append(new, at, old_a, stop_2, len(old_a), False)
+        write_route(search, route_a, new[:at])
         return
-    size_b = read_route(search, route_b, old_b)
-    for route, own, size, leaving, other, coming in (
-        (route_a, old_a, size_a, a, old_b, b),
-        (route_b, old_b, size_b, b, old_a, a),
+    old_b = read_route(search, route_b, search.scratch[VISITS_B])
+    for route, own, (start, stop), other, (other_start, other_stop) in (
+        (route_a, old_a, a, old_b, b),
+        (route_b, old_b, b, old_a, a),
     ):
-        at = _append(new, 0, own, 0, leaving[0], False)
-        at = _append(new, at, other, coming[0], coming[1], move.reverse)
-        write_route(search, route, new[: _append(new, at, own, leaving[1], size, False)])
+        at = _append(new, 0, own, 0, start, False)
+        at = _append(new, at, other, other_start, other_stop, move.reverse)
+        at = _append(new, at, own, stop, len(own), False)
+        write_route(search, route, new[:at])

@@ -6,19 +6,23 @@ depot, so that they index the metric directly.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from routelab.solvers.instance import Floats, Instance, Ints, Nodes
-from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.arrays import FloatVector, Layout, NodeMatrix, NodeVector, Records
+from routelab.solvers.instance import Instance, Ints, Nodes
+from routelab.solvers.jit import helper, inline, slicing, wide
 from routelab.solvers.limits import Limits, make_limits
 from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.penalties import PENALTY_FIELDS, penalty
 from routelab.solvers.rng import Rng, make_rng
 
-Records = NDArray[Any]
+_HALF_TURN = 32767  # as a bearing
+_NODE_BITS = 21  # enough for the number of any customer
+#: The bits of a route's `parents`.
+_IN_FIRST, _IN_SECOND = 1, 2
 
 NODE = np.dtype(
     [
@@ -42,10 +46,7 @@ NODE = np.dtype(
         ("service2", "f8"),  # with the edge to the successor and the successor's service
         ("x", "f4"),  # relative to the depot
         ("y", "f4"),
-        (
-            "bearing",
-            "i2",
-        ),  # from the depot, in 65,536ths of a turn, so that differences wrap around
+        ("bearing", "i2"),  # from the depot, in 65,536ths of a turn, so that differences wrap
         ("links_in_first", "i8"),  # its two neighbours in each parent, as `links` packs them
         ("links_in_second", "i8"),
         ("queued", "?"),
@@ -62,7 +63,7 @@ ROUTE = np.dtype(
         ("modified", "i8"),
         ("tested", "i8"),  # the clock when it was last tried with SWAP*
         ("seen", "i8"),  # marks it as collected for the route being tried
-        ("parents", "i8"),  # bits 1 and 2: that parent has exactly this route
+        ("parents", "i8"),  # a bit for each parent that has exactly this route
         ("angle", "f8"),  # of its barycentre
         ("bearing", "i2"),  # the middle of the sector that it covers, and half its width
         ("spread", "i4"),
@@ -71,8 +72,7 @@ ROUTE = np.dtype(
 )
 STATUS = np.dtype(
     [
-        ("load_penalty", "f8"),
-        ("time_penalty", "f8"),
+        *PENALTY_FIELDS,
         ("clock", "i8"),
         ("routes", "i8"),  # route slots in use, some of which may be empty
         ("head", "i8"),  # of the queue, a ring
@@ -97,23 +97,32 @@ INSERTION = np.dtype(
 class Search(NamedTuple):
     metric: Metric
     limits: Limits
-    nodes: Records  # (n + 1 + vehicles,) NODE
-    routes: Records  # (vehicles,) ROUTE
-    status: Records  # (1,) STATUS
+    nodes: Annotated[Records, Layout(NODE)]  # (n + 1 + vehicles,)
+    routes: Annotated[Records, Layout(ROUTE)]  # (vehicles,)
+    status: Annotated[Records, Layout(STATUS)]  # (1,)
     #: The neighbours of u are `neighbours[neighbours[u] : neighbours[u + 1]]`, nearest first.
-    neighbours: Nodes
-    buffers: Nodes  # (6, n + 2): the queue, and five rows of scratch space
-    edges: Floats  # (n + 2,) scratch space
-    insertions: Records  # (n + 1,) INSERTION
+    neighbours: NodeVector
+    queue: NodeVector  # (n,) a ring of the customers that have moves to try
+    scratch: NodeMatrix  # (SCRATCH_ROWS, n + 2)
+    edges: FloatVector  # (n + 2,) scratch space
+    insertions: Annotated[Records, Layout(INSERTION)]  # (n + 1,)
     rng: Rng
 
 
-QUEUE = 5
+#: The rows of `scratch`. They share an array, since every array adds to the cost of each call.
+VISITS_A = 0  # the customers of a route
+VISITS_B = 1  # those of a second one
+NEW_VISITS = 2  # those of a route that a move is putting together
+MOVERS_A = 3  # those of the first route that SWAP* may move
+MOVERS_B = 4
+ROUTE_LIST = 5  # numbers of routes
+SCRATCH_ROWS = 6
 
 
 def make_search(instance: Instance, near: Ints) -> Search:
     """Row c - 1 of `near` holds the customers that c tries moves with, the likeliest first."""
-    n, limits = instance.customers, make_limits(instance)
+    n = instance.customers
+    limits = make_limits(instance)
     nodes = np.zeros(n + 1 + limits.vehicles, NODE)
     nodes["place"][: n + 1] = np.arange(n + 1)
     nodes["demand"][: n + 1] = instance.demands
@@ -121,34 +130,38 @@ def make_search(instance: Instance, near: Ints) -> Search:
     nodes["route"][n + 1 :] = np.arange(limits.vehicles)
     nodes["cut1"] = nodes["cut2"] = -math.inf
     if instance.coordinates is not None:
-        nodes["x"][: n + 1], nodes["y"][: n + 1] = (
-            instance.coordinates - instance.coordinates[0]
-        ).T
-        nodes["bearing"] = np.arctan2(nodes["y"], nodes["x"]) / math.pi * 32767
+        offsets = instance.coordinates - instance.coordinates[0]
+        nodes["x"][: n + 1], nodes["y"][: n + 1] = offsets.T
+        nodes["bearing"] = np.arctan2(nodes["y"], nodes["x"]) / math.pi * _HALF_TURN
     return Search(
-        make_metric(instance),
-        limits,
-        nodes,
-        np.zeros(limits.vehicles, ROUTE),
-        np.zeros(1, STATUS),
-        _mutual_neighbours(near),
-        np.zeros((6, n + 2), np.uint32),
-        np.zeros(n + 2),
-        np.zeros(n + 1, INSERTION),
-        make_rng(0),
+        metric=make_metric(instance),
+        limits=limits,
+        nodes=nodes,
+        routes=np.zeros(limits.vehicles, ROUTE),
+        status=np.zeros(1, STATUS),
+        neighbours=_mutual_neighbours(near),
+        queue=np.zeros(n, np.uint32),
+        scratch=np.zeros((SCRATCH_ROWS, n + 2), np.uint32),
+        edges=np.zeros(n + 2),
+        insertions=np.zeros(n + 1, INSERTION),
+        rng=make_rng(0),
     )
 
 
 def _mutual_neighbours(near: Ints) -> Nodes:
     """u and v are neighbours if either is listed for the other."""
-    size, count = len(near) + 1, near.shape[1]
-    rows = np.repeat(np.arange(1, size), near.shape[1])
-    closeness = np.tile(count - np.arange(near.shape[1]), size - 1)
+    n, count = near.shape
+    size = n + 1
+    rows = np.repeat(np.arange(1, size), count)
+    closeness = np.tile(count - np.arange(count), n)
     graph = csr_array((closeness, (rows, near.ravel())), shape=(size, size))
     graph = graph + graph.T
     owners = np.repeat(np.arange(size), np.diff(graph.indptr))
-    ranked = np.sort((owners << 42) | (2 * count - graph.data << 21) | graph.indices)
-    return np.append(graph.indptr + size + 1, ranked & (2**21 - 1)).astype(np.uint32)
+    # One integer for each entry sorts by owner, then by remoteness, then by neighbour.
+    remoteness = 2 * count - graph.data
+    keys = np.sort((owners << 2 * _NODE_BITS) | (remoteness << _NODE_BITS) | graph.indices)
+    neighbours = keys & (2**_NODE_BITS - 1)
+    return np.append(graph.indptr + size + 1, neighbours).astype(np.uint32)
 
 
 @inline
@@ -168,32 +181,26 @@ def links(pred: Any, succ: Any) -> int:
 
 
 @inline
-def penalty(search: Search, load: float, time: float) -> float:
-    status = search.status[0]
-    total = status.load_penalty * max(load - search.limits.capacity, 0.0)
-    if search.limits.duration < math.inf:
-        total += status.time_penalty * max(time - search.limits.duration, 0.0)
-    return total
-
-
-@inline
 def enqueue(search: Search, customer: Any) -> None:
-    node, status = search.nodes[customer], search.status[0]
+    node = search.nodes[customer]
+    status = search.status[0]
     if not node.queued:
         node.queued = True
-        tail, size = status.head + status.waiting, customers(search)
-        search.buffers[QUEUE, tail - size if tail >= size else tail] = customer
+        tail = status.head + status.waiting
+        size = customers(search)
+        search.queue[tail - size if tail >= size else tail] = customer
         status.waiting += 1
 
 
-@inline
-def read_route(search: Search, route: Any, out: Nodes) -> int:
-    """Writes the route's customers to `out` and returns their number."""
-    customer, size = search.nodes[start_of(search, route)].succ, search.routes[route].size
+@slicing
+def read_route(search: Search, route: Any, out: Nodes) -> Nodes:
+    """Writes the route's customers to the start of `out`, and returns that part."""
+    customer = search.nodes[start_of(search, route)].succ
+    size = search.routes[route].size
     for k in range(size):
         out[k] = customer
         customer = search.nodes[customer].succ
-    return size
+    return out[:size]
 
 
 @helper
@@ -203,24 +210,24 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
     Customers are queued if they have a pair of neighbours that neither parent gave them, and all of
     them if the route is new and pays a penalty.
     """
-    nodes, metric, route, status = (
-        search.nodes,
-        search.metric,
-        search.routes[index],
-        search.status[0],
-    )
-    size, depot = len(visits), np.uint32(0)
+    nodes = search.nodes
+    status = search.status[0]
+    size = len(visits)
+    depot = np.uint32(0)
     node = nodes[start_of(search, index)]
     node.succ = visits[0] if size else depot
-    node.to_succ = distance(metric, depot, node.succ)
-    length, parents = node.to_succ, 3
-    bearing, left, right = nodes[node.succ].bearing, 0, 0
+    node.to_succ = distance(search.metric, depot, node.succ)
+    length = node.to_succ
+    parents = _IN_FIRST | _IN_SECOND
+    bearing = nodes[node.succ].bearing
+    left = right = 0
     for k in range(size):
         before, node = node, nodes[visits[k]]
         succ = visits[k + 1] if k + 1 < size else depot
         succ2 = visits[k + 2] if k + 2 < size else depot
         now = links(before.place, succ)
-        inherited = (now == node.links_in_first) + 2 * (now == node.links_in_second)
+        inherited = _IN_FIRST * (now == node.links_in_first)
+        inherited += _IN_SECOND * (now == node.links_in_second)
         parents &= inherited
         if now != links(node.pred, node.succ) and not inherited:
             enqueue(search, node.place)
@@ -232,10 +239,15 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
         length += node.to_succ
         turn = wide(np.int16(node.bearing - bearing))
         left, right = min(left, turn), max(right, turn)
-    route.bearing, route.spread = bearing + (left + right) // 2, (right - left) // 2
     status.clock += 1
-    route.size, route.distance, route.modified = size, length, status.clock
-    route.load, route.time = node.load, node.time + node.to_succ
+    route = search.routes[index]
+    route.modified = status.clock
+    route.bearing = bearing + (left + right) // 2
+    route.spread = (right - left) // 2
+    route.size = size
+    route.distance = length
+    route.load = node.load
+    route.time = node.time + node.to_succ
     route.penalty = penalty(search, route.load, route.time)
     route.parents = parents if size else 0
     if route.penalty > 0 and not route.parents:
@@ -245,7 +257,8 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
 
 @inline
 def _cache_segments(search: Search, node: Any, to_pred: float) -> None:
-    metric, follower = search.metric, search.nodes[node.succ]
+    metric = search.metric
+    follower = search.nodes[node.succ]
     node.to_succ = distance(metric, node.place, node.succ)
     node.cut1 = to_pred + node.to_succ
     node.bridge1 = distance(metric, node.pred, node.succ)

@@ -6,10 +6,19 @@ from typing import Any
 import numpy as np
 
 from routelab.solvers.instance import Nodes
-from routelab.solvers.jit import helper, inline, wide
+from routelab.solvers.jit import helper, inline, slicing, wide
 from routelab.solvers.local_search.moves import Move, allowance, apply_move
-from routelab.solvers.local_search.state import Search, penalty, read_route, start_of
+from routelab.solvers.local_search.state import (
+    MOVERS_A,
+    MOVERS_B,
+    VISITS_A,
+    VISITS_B,
+    Search,
+    read_route,
+    start_of,
+)
 from routelab.solvers.metric import distance
+from routelab.solvers.penalties import penalty
 
 
 @inline
@@ -28,13 +37,12 @@ def _insertions(search: Search, u: Any, route: int, visits: Nodes) -> Any:
         after2 = after1 if cost < cost1 else (after if cost < cost2 else after2)
         after1 = after0 if cost < cost0 else (after if cost < cost1 else after1)
         after0 = after if cost < cost0 else after0
-        cost2, cost1, cost0 = (
-            min(cost2, max(cost1, cost)),
-            min(cost1, max(cost0, cost)),
-            min(cost0, cost),
-        )
+        cost2 = min(cost2, max(cost1, cost))
+        cost1 = min(cost1, max(cost0, cost))
+        cost0 = min(cost0, cost)
         if k < len(visits):
-            after, from_pred = visits[k], to_succ
+            after = visits[k]
+            from_pred = to_succ
     best.cost[0], best.cost[1], best.cost[2] = cost0, cost1, cost2
     best.after[0], best.after[1], best.after[2] = after0, after1, after2
     best.known = True
@@ -65,40 +73,48 @@ def _outcome(search: Search, u: Any, v: Any, route_v: Any, into_u: float, into_v
     route_u = search.routes[u.route]
     change_u = u.bridge1 - u.cut1 + into_u
     change_v = (v.bridge1 - v.cut1 if v.place else 0.0) + into_v
-    load, time = v.demand - u.demand, v.service - u.service
+    load = v.demand - u.demand
+    time = v.service - u.service
     after = penalty(search, route_u.load + load, route_u.time + time + change_u)
     after += penalty(search, route_v.load - load, route_v.time - time + change_v)
     return change_u + change_v + after
 
 
 @inline
-def _price_transfers(search: Search, own: Nodes, other: Nodes) -> float:
+def _rate_transfers(search: Search, own: Nodes, other: Nodes) -> float:
     """Notes each customer's cheapest place in the other route. Returns the cheapest transfer."""
-    metric, edges, least = search.metric, search.edges, math.inf
+    metric = search.metric
+    edges = search.edges
+    least = math.inf
     previous = np.uint32(0)
     for k in range(len(other)):
-        edges[k], previous = distance(metric, previous, other[k]), other[k]
+        edges[k] = distance(metric, previous, other[k])
+        previous = other[k]
     last_edge = distance(metric, 0, previous)
     for customer in own:
         cheapest = math.inf
         home = from_pred = distance(metric, customer, 0)
         for k in range(len(other)):
             to_succ = distance(metric, customer, other[k])
-            cheapest, from_pred = min(cheapest, from_pred + to_succ - edges[k]), to_succ
-        u, note = search.nodes[customer], search.insertions[customer]
-        note.cheapest, note.known = min(cheapest, from_pred + home - last_edge), False
+            cheapest = min(cheapest, from_pred + to_succ - edges[k])
+            from_pred = to_succ
+        u = search.nodes[customer]
+        note = search.insertions[customer]
+        note.known = False
+        note.cheapest = min(cheapest, from_pred + home - last_edge)
         note.transfer = note.cheapest + u.bridge1 - u.cut1
         least = min(least, note.transfer)
     return least
 
 
-@inline
-def _shortlist(search: Search, visits: Nodes, limit: float, out: Nodes) -> int:
+@slicing
+def _shortlist(search: Search, visits: Nodes, limit: float, out: Nodes) -> Nodes:
+    """The customers whose transfer costs less than `limit`."""
     count = 0
     for customer in visits:
         out[count] = customer
         count += search.insertions[customer].transfer < limit
-    return count
+    return out[:count]
 
 
 @helper
@@ -108,24 +124,30 @@ def swap_star(search: Search, route_a: int, route_b: int) -> bool:
     A trade is only worked out if it would pay with both customers in their cheapest places. That
     leaves a few of all pairs, and misses only those that depend on the gap that the other leaves.
     """
-    nodes, notes, buffers, depot = search.nodes, search.insertions, search.buffers, np.uint32(0)
-    visits_a = buffers[0, : read_route(search, route_a, buffers[0])]
-    visits_b = buffers[1, : read_route(search, route_b, buffers[1])]
+    nodes = search.nodes
+    notes = search.insertions
+    depot = np.uint32(0)
+    visits_a = read_route(search, route_a, search.scratch[VISITS_A])
+    visits_b = read_route(search, route_b, search.scratch[VISITS_B])
     a, b = search.routes[route_a], search.routes[route_b]
     bound = allowance(search, a, b)
-    least_a = min(_price_transfers(search, visits_a, visits_b), 0.0)
-    least_b = min(_price_transfers(search, visits_b, visits_a), 0.0)
-    movers_a = buffers[2, : _shortlist(search, visits_a, bound - least_b, buffers[2])]
-    movers_b = buffers[3, : _shortlist(search, visits_b, bound - least_a, buffers[3])]
-    chosen = depot, depot, depot, depot  # a customer and the node that it will follow, twice
+    least_a = min(_rate_transfers(search, visits_a, visits_b), 0.0)
+    least_b = min(_rate_transfers(search, visits_b, visits_a), 0.0)
+    movers_a = _shortlist(search, visits_a, bound - least_b, search.scratch[MOVERS_A])
+    movers_b = _shortlist(search, visits_b, bound - least_a, search.scratch[MOVERS_B])
+    # Each is a customer and the node that it will follow.
+    nobody = depot, depot
+    first = second = nobody
 
     for movers, route, other in ((movers_a, route_b, visits_b), (movers_b, route_a, visits_a)):
         for customer in movers:
-            u, target = nodes[customer], search.routes[route]
+            u = nodes[customer]
+            target = search.routes[route]
             outcome = _outcome(search, u, nodes[0], target, 0.0, notes[customer].cheapest)
             if outcome < bound:
                 before = _insertions(search, u, route, other).after[0]
-                bound, chosen = outcome, (customer, before, depot, depot)
+                bound = outcome
+                first = customer, before
     for customer_a in movers_a:
         for customer_b in movers_b:
             u, v = nodes[customer_a], nodes[customer_b]
@@ -136,11 +158,13 @@ def swap_star(search: Search, route_a: int, route_b: int) -> bool:
             into_a, before_v = _best_without(search, v, u, visits_a)
             outcome = _outcome(search, u, v, b, into_a, into_b)
             if outcome < bound:
-                bound, chosen = outcome, (customer_a, before_u, customer_b, before_v)
+                bound = outcome
+                first = customer_a, before_u
+                second = customer_b, before_v
 
-    for customer, before in (chosen[:2], chosen[2:]):
+    for customer, before in (first, second):
         if customer:
             u, v = nodes[customer], nodes[before]
             move = Move(u.position - 1, 1, wide(v.position), 0, False)
             apply_move(search, wide(u.route), wide(v.route), move)
-    return chosen[0] != depot
+    return first[0] != depot

@@ -1,24 +1,26 @@
 """The parallel savings construction (Clarke and Wright 1964), followed by 2-opt."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from routelab.solvers.arrays import Int32Vector, Layout, NodeMatrix, NodeVector, Records
 from routelab.solvers.instance import Instance, Nodes, Routes
 from routelab.solvers.jit import helper, inline, kernel
 from routelab.solvers.limits import Limits, make_limits
 from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.routes import cut_tour
 from routelab.solvers.run import Run
 from routelab.solvers.savings.pairs import (
     ALL_PAIRS_LIMIT,
     candidate_pairs,
-    descending,
+    ranked,
+    saving,
     savings_list,
     savings_of,
 )
-from routelab.solvers.savings.two_opt import two_opt
+from routelab.solvers.two_opt import two_opt
 
 #: `load`, `time` and `other_end` describe a whole route, and are kept at its two ends only.
 END = np.dtype(
@@ -37,22 +39,37 @@ END = np.dtype(
 class Builder(NamedTuple):
     metric: Metric
     limits: Limits
-    ends: NDArray[Any]  # (n + 1,) END
+    ends: Annotated[Records, Layout(END)]  # (n + 1,)
     #: The last construction: route r is tour[cuts[r] : cuts[r + 1]].
-    tour: Nodes
-    cuts: Nodes
+    tour: NodeVector
+    cuts: Int32Vector
+
+
+class Totals(NamedTuple):
+    """Of a set of routes."""
+
+    cost: float
+    routes: int
+    #: Routes over the duration limit. They hold a customer that only a detour reaches in time.
+    overlong: int
 
 
 def make_builder(instance: Instance) -> Builder:
     n = instance.customers
     ends = np.zeros(n + 1, END)
-    ends["demand"], ends["service"] = instance.demands, instance.service_times
-    tour, cuts = np.zeros(n, np.uint32), np.zeros(n + 1, np.uint32)
-    return Builder(make_metric(instance), make_limits(instance), ends, tour, cuts)
+    ends["demand"] = instance.demands
+    ends["service"] = instance.service_times
+    return Builder(
+        metric=make_metric(instance),
+        limits=make_limits(instance),
+        ends=ends,
+        tour=np.zeros(n, np.uint32),
+        cuts=np.zeros(n + 1, np.int32),
+    )
 
 
 def savings(instance: Instance, run: Run) -> Routes:
-    """Clarke and Wright with 2-opt. The routes may be more than a fleet limit allows."""
+    """Clarke and Wright with 2-opt. It may fail to meet a fleet or duration limit."""
     best = BestConstruction(instance, run)
     best.construct(savings_list(instance, best.builder.metric))
     return best.routes
@@ -62,7 +79,8 @@ class BestConstruction:
     """Constructs from any number of lists and keeps the best. Each counts as an iteration."""
 
     def __init__(self, instance: Instance, run: Run) -> None:
-        self.builder, self.run = make_builder(instance), run
+        self.builder = make_builder(instance)
+        self.run = run
         self._instance = instance
         self.routes: Routes = []
         self._everyone = np.arange(1, instance.customers + 1, dtype=np.uint32)
@@ -70,22 +88,32 @@ class BestConstruction:
 
     def forget(self) -> None:
         """Makes the next construction the best, whatever it costs."""
-        self._best = (math.inf, math.inf)
+        self._violations = math.inf
+        self._cost = math.inf
 
     def construct(self, pairs: Nodes) -> float:
         """Joins `pairs` in their order, and returns the cost."""
-        builder, vehicles = self.builder, self.builder.limits.vehicles
-        count = _join_all(builder, pairs, _part(builder, self._everyone), vehicles)
+        builder = self.builder
+        vehicles = builder.limits.vehicles
+        count = _separate(builder, self._everyone)
+        count = _join_all(builder, pairs, count, vehicles)
         if self._instance.customers > ALL_PAIRS_LIMIT:
             count = _join_all(builder, self._pairs_of_ends(), count, vehicles)
-        cost = _collect(builder, self._everyone)
+        built = _collect(builder, self._everyone)
         self.run.iterations += 1
-        if (rating := (max(count - vehicles, 0), cost)) < self._best:
-            visits, cuts = builder.tour.tolist(), builder.cuts[: count + 1].tolist()
-            self._best, self.routes = rating, [visits[cuts[r] : cuts[r + 1]] for r in range(count)]
-            if count <= vehicles:
-                self.run.report(cost)
-        return cost
+        self._offer(built)
+        return built.cost
+
+    def _offer(self, built: Totals) -> None:
+        if self._violations == 0 and self.run.remaining() < 0:
+            return  # it came too late to count
+        broken = violations(built, self.builder.limits.vehicles)
+        if (broken, built.cost) < (self._violations, self._cost):
+            self._violations = broken
+            self._cost = built.cost
+            if not broken:
+                self.run.report(built.cost)
+            self.routes = cut_tour(self.builder.tour, self.builder.cuts[: built.routes + 1])
 
     def _pairs_of_ends(self) -> Nodes:
         """A list of near pairs leaves half-empty routes whose ends are not near each other."""
@@ -94,31 +122,39 @@ class BestConstruction:
         if len(nodes) < 3:
             return np.zeros((0, 2), np.uint32)
         pairs = nodes[candidate_pairs(self._instance.take(nodes, None))]
-        return pairs.take(descending(savings_of(self.builder.metric, pairs)), axis=0)
-
-
-@helper
-def construct(builder: Builder, customers: Nodes, pairs: Nodes, vehicles: int) -> tuple[float, int]:
-    """Routes `customers` by joining `pairs` of them in order. Returns the cost and route count.
-
-    A join that lengthens the solution is only made while there are more routes than `vehicles`.
-    """
-    count = _join_all(builder, pairs, _part(builder, customers), vehicles)
-    return _collect(builder, customers), count
+        return ranked(pairs, savings_of(self.builder.metric, pairs))
 
 
 @kernel
-def _part(builder: Builder, customers: Nodes) -> int:
+def violations(totals: Totals, vehicles: int) -> int:
+    """The routes that are too many or too long; 0 if the solution is feasible."""
+    return max(totals.routes - vehicles, 0) + totals.overlong
+
+
+@helper
+def construct(builder: Builder, customers: Nodes, pairs: Nodes, vehicles: int) -> Totals:
+    """Routes `customers` by joining `pairs` of them in order.
+
+    A join that lengthens the solution is only made while there are more routes than `vehicles`.
+    """
+    _join_all(builder, pairs, _separate(builder, customers), vehicles)
+    return _collect(builder, customers)
+
+
+@kernel
+def _separate(builder: Builder, customers: NodeVector) -> int:
     """Gives each customer a route of its own, and returns their number."""
     for customer in customers:
         end = builder.ends[customer]
-        end.load, end.other_end, end.links = end.demand, customer, 0
+        end.load = end.demand
         end.time = end.service + 2 * distance(builder.metric, 0, customer)
+        end.other_end = customer
+        end.links = 0
     return len(customers)
 
 
 @kernel
-def _join_all(builder: Builder, pairs: Nodes, count: int, vehicles: int) -> int:
+def _join_all(builder: Builder, pairs: NodeMatrix, count: int, vehicles: int) -> int:
     """Returns how many of the `count` routes are left."""
     for k in range(len(pairs)):
         count -= _join(builder, pairs[k, 0], pairs[k, 1], count > vehicles)
@@ -127,34 +163,54 @@ def _join_all(builder: Builder, pairs: Nodes, count: int, vehicles: int) -> int:
 
 @inline
 def _join(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> bool:
-    metric, a, b = builder.metric, builder.ends[i], builder.ends[j]
+    a, b = builder.ends[i], builder.ends[j]
     load = a.load + b.load
     if load > builder.limits.capacity or a.other_end == j:
         return False
-    saving = distance(metric, 0, i) + distance(metric, 0, j) - distance(metric, i, j)
-    time = a.time + b.time - saving
-    if time > builder.limits.duration or (saving < 0 and not at_a_loss):
+    gain = saving(builder.metric, i, j, 1.0)
+    time = a.time + b.time - gain
+    # A route that is already too long may take any join that shortens it.
+    if time > max(builder.limits.duration, a.time, b.time) or (gain < 0 and not at_a_loss):
         return False
     far_i, far_j = a.other_end, b.other_end
-    a.links, b.links = a.links ^ j, b.links ^ i
+    a.links ^= j
+    b.links ^= i
     a.load = b.load = math.inf
     for end, other in ((builder.ends[far_i], far_j), (builder.ends[far_j], far_i)):
-        end.load, end.time, end.other_end = load, time, other
+        end.load = load
+        end.time = time
+        end.other_end = other
     return True
 
 
 @kernel
-def _collect(builder: Builder, customers: Nodes) -> float:
+def _collect(builder: Builder, customers: NodeVector) -> Totals:
     """Walks each route from its smaller end into the tour, and improves it there."""
-    cost, at, count = 0.0, 0, 0
+    cost = 0.0
+    at = routes = overlong = 0
     for first in customers:
         if builder.ends[first].load == math.inf or builder.ends[first].other_end < first:
             continue
-        start, before, customer = at, np.uint32(0), first
+        start = at
+        before, customer = np.uint32(0), first
         while customer:
-            builder.tour[at], at = customer, at + 1
+            builder.tour[at] = customer
+            at += 1
             before, customer = customer, np.uint32(builder.ends[customer].links ^ before)
-        cost += two_opt(builder.metric, builder.tour[start:at], builder.limits.epsilon)
-        count += 1
-        builder.cuts[count] = at
-    return cost
+        route = builder.tour[start:at]
+        length = two_opt(builder.metric, route, builder.limits.epsilon)
+        cost += length
+        overlong += is_overlong(builder, route, length)
+        routes += 1
+        builder.cuts[routes] = at
+    return Totals(cost, routes, overlong)
+
+
+@inline
+def is_overlong(builder: Builder, route: Nodes, length: float) -> bool:
+    if builder.limits.duration == math.inf:
+        return False
+    time = length
+    for customer in route:
+        time += builder.ends[customer].service
+    return time > builder.limits.duration

@@ -5,21 +5,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from routelab.solvers.arrays import FloatVector, IntVector, NodeMatrix
 from routelab.solvers.instance import Floats, Instance, Nodes
-from routelab.solvers.jit import kernel
+from routelab.solvers.jit import inline, kernel
 from routelab.solvers.metric import Metric, distance
 from routelab.solvers.neighbours import nearest
 
 #: Up to this many customers the list holds every pair; beyond, only near ones.
 ALL_PAIRS_LIMIT = 2000
-_INDEX_BITS, _VALUE_BITS = 27, 36
+#: Of each customer then: as many neighbours as give this many pairs, within these bounds.
+_PAIRS_WANTED = 10_000_000
+_FEWEST_NEAR, _MOST_NEAR = 10, 100
+_INDEX_BITS = 27
+_VALUE_BITS = 36
 
 
 def candidate_pairs(instance: Instance) -> Nodes:
     """(m, 2), each with the smaller customer first, in lexicographic order."""
     n = instance.customers
     if n > ALL_PAIRS_LIMIT:
-        return near_pairs(instance, min(max(10_000_000 // n, 10), 100))
+        return near_pairs(instance, min(max(_PAIRS_WANTED // n, _FEWEST_NEAR), _MOST_NEAR))
     pairs = np.empty((n * (n - 1) // 2, 2), np.uint32)
     _all_pairs(n, pairs)
     return pairs
@@ -27,10 +32,9 @@ def candidate_pairs(instance: Instance) -> Nodes:
 
 def near_pairs(instance: Instance, count: int) -> Nodes:
     """The pairs in which either is among the `count` nearest customers of the other."""
-    near, own = nearest(instance, count), np.arange(1, instance.customers + 1)[:, None]
-    keys = np.sort(pair_keys(own, near), axis=None)
-    keys = keys[np.diff(keys, prepend=0) != 0]
-    return np.stack([(keys >> 32).astype(np.uint32), keys.astype(np.uint32)], axis=1)
+    own = np.arange(1, instance.customers + 1)[:, None]
+    keys = np.sort(pair_keys(own, nearest(instance, count)), axis=None)
+    return pairs_of_keys(keys[np.diff(keys, prepend=0) != 0])
 
 
 def pair_keys(i: NDArray[Any], j: NDArray[Any]) -> NDArray[np.int64]:
@@ -38,8 +42,19 @@ def pair_keys(i: NDArray[Any], j: NDArray[Any]) -> NDArray[np.int64]:
     return np.minimum(i, j).astype(np.int64) << 32 | np.maximum(i, j)
 
 
+def pairs_of_keys(keys: NDArray[np.int64]) -> Nodes:
+    """The inverse of `pair_keys`: (m, 2)."""
+    return np.stack([(keys >> 32).astype(np.uint32), keys.astype(np.uint32)], axis=1)
+
+
+@inline
+def saving(metric: Metric, i: Any, j: Any, shape: float) -> float:
+    """Of joining two customers; `shape` is the classical route-shape parameter."""
+    return distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+
+
 def savings_of(metric: Metric, pairs: Nodes, shape: float = 1.0) -> Floats:
-    """d(0, i) + d(0, j) - shape x d(i, j); `shape` is the classical route-shape parameter."""
+    """The `saving` of each pair."""
     values = np.empty(len(pairs))
     _savings(metric, pairs, float(shape), values)
     return values
@@ -53,22 +68,26 @@ def descending(values: NDArray[Any]) -> NDArray[np.int64]:
     """
     keys = np.empty(len(values), np.int64)
     if len(values):
-        _pack(
-            values.astype(np.float64, copy=False), float(values.max()), float(np.ptp(values)), keys
-        )
+        floats = np.ascontiguousarray(values, np.float64)
+        _pack(floats, float(values.max()), float(np.ptp(values)), keys)
     keys.sort()
     keys &= 2**_INDEX_BITS - 1
     return keys
 
 
+def ranked(pairs: Nodes, priorities: Floats) -> Nodes:
+    """The pairs by falling priority."""
+    return pairs.take(descending(priorities), axis=0)
+
+
 def savings_list(instance: Instance, metric: Metric) -> Nodes:
     """Clarke and Wright's list: the candidate pairs, largest saving first."""
     pairs = candidate_pairs(instance)
-    return pairs.take(descending(savings_of(metric, pairs)), axis=0)
+    return ranked(pairs, savings_of(metric, pairs))
 
 
 @kernel
-def _all_pairs(n: int, pairs: Nodes) -> None:
+def _all_pairs(n: int, pairs: NodeMatrix) -> None:
     at = 0
     for i in range(1, n + 1):
         for j in range(i + 1, n + 1):
@@ -77,14 +96,13 @@ def _all_pairs(n: int, pairs: Nodes) -> None:
 
 
 @kernel
-def _savings(metric: Metric, pairs: Nodes, shape: float, values: Floats) -> None:
+def _savings(metric: Metric, pairs: NodeMatrix, shape: float, values: FloatVector) -> None:
     for k in range(len(pairs)):
-        i, j = pairs[k, 0], pairs[k, 1]
-        values[k] = distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+        values[k] = saving(metric, pairs[k, 0], pairs[k, 1], shape)
 
 
 @kernel
-def _pack(values: Floats, largest: float, spread: float, keys: NDArray[np.int64]) -> None:
+def _pack(values: FloatVector, largest: float, spread: float, keys: IntVector) -> None:
     for k in range(len(values)):
         level = (largest - values[k]) / spread * (2**_VALUE_BITS - 1) if spread > 0 else 0.0
         keys[k] = np.int64(level) << _INDEX_BITS | k

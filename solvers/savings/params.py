@@ -6,6 +6,7 @@ from routelab.solvers.errors import require
 
 #: 1, then 99 values from 2 to 20,000 in equal ratios, as far as whole numbers allow.
 LENGTHS = (1, *(max(k + 2, round(2 * 10_000 ** (k / 98))) for k in range(99)))
+_TOO_LONG = 2**62  # for a kernel's integers
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class SublistsParams:
     l: int = 20  # noqa: E741  # the paper's name for the length of a sublist
 
     def __post_init__(self) -> None:
-        require(1 <= self.l < 2**62, "l must be at least 1")
+        require(1 <= self.l < _TOO_LONG, "l must be at least 1")
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,8 @@ class BestSublistsParams:
     l: tuple[int, ...] = LENGTHS  # noqa: E741
 
     def __post_init__(self) -> None:
-        require(
-            self.l and all(1 <= length < 2**62 for length in self.l), "each l must be at least 1"
-        )
+        are_lengths = all(1 <= length < _TOO_LONG for length in self.l)
+        require(self.l and are_lengths, "each l must be at least 1")
 
 
 @dataclass(frozen=True)

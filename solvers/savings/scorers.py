@@ -12,6 +12,8 @@ from routelab.solvers.neighbours import nearest
 #: a good solution has that edge.
 Scorer = Callable[[Instance, Nodes, int], Floats]
 
+_LEAST_SPACING = 0.01  # of the mean
+
 
 def checked_scores(scorer: Scorer, instance: Instance, pairs: Nodes, seed: int) -> Floats:
     """Scorers can be anyone's, and kernels trust what they get."""
@@ -38,13 +40,13 @@ def shortest_scores(instance: Instance, pairs: Nodes, seed: int) -> Floats:
 
 def nearest_scores(instance: Instance, pairs: Nodes, seed: int) -> Floats:
     """Like `shortest_scores`, against the spacing of customers around the two ends."""
-    spacing, (i, j) = _spacing(instance), pairs.T
+    spacing = _spacing(instance)
+    i, j = pairs.T
     return 1 / (1 + (instance.distance(i, j) ** 2 / (spacing[i] * spacing[j])) ** 2)
 
 
 def _spacing(instance: Instance) -> Floats:
     """(n + 1,): the distance to the second nearest customer, kept above zero."""
-    spacing = instance.distance(
-        np.arange(instance.customers + 1), np.append(0, nearest(instance, 2)[:, -1])
-    )
-    return spacing + (0.01 * spacing.mean() or 1.0)
+    second_nearest = np.append(0, nearest(instance, 2)[:, -1])
+    spacing = instance.distance(np.arange(instance.customers + 1), second_nearest)
+    return spacing + (_LEAST_SPACING * spacing.mean() or 1.0)

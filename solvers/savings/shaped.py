@@ -5,10 +5,11 @@ import numpy as np
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Run
 from routelab.solvers.savings.construction import BestConstruction
-from routelab.solvers.savings.pairs import candidate_pairs, descending, savings_of
+from routelab.solvers.savings.pairs import candidate_pairs, ranked, savings_of
 from routelab.solvers.savings.params import ShapedParams
 
 _GOLDEN = (5**0.5 - 1) / 2
+_SHAPES = 0.1, 2.0
 
 
 def spread_evenly(count: int, low: float, high: float, step: float = _GOLDEN) -> list[float]:
@@ -17,11 +18,10 @@ def spread_evenly(count: int, low: float, high: float, step: float = _GOLDEN) ->
 
 
 def shaped_savings(instance: Instance, run: Run, params: ShapedParams) -> Routes:
-    best, pairs = BestConstruction(instance, run), candidate_pairs(instance)
-    for shape in [1.0, *spread_evenly(params.count - 1, 0.1, 2.0)]:
-        best.construct(
-            pairs.take(descending(savings_of(best.builder.metric, pairs, shape)), axis=0)
-        )
+    best = BestConstruction(instance, run)
+    pairs = candidate_pairs(instance)
+    for shape in [1.0, *spread_evenly(params.count - 1, *_SHAPES)]:
+        best.construct(ranked(pairs, savings_of(best.builder.metric, pairs, shape)))
         if run.finished():
             break
     return best.routes

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from routelab.solvers.instance import Instance, Ints, Nodes, Routes
+from routelab.solvers.arrays import IntVector, NodeMatrix
+from routelab.solvers.instance import Instance, Nodes, Routes
 from routelab.solvers.jit import kernel
 from routelab.solvers.run import Run
 from routelab.solvers.savings.construction import BestConstruction
@@ -33,17 +34,20 @@ class ScoredList:
     def __init__(self, instance: Instance, best: BestConstruction, scorer: Scorer) -> None:
         pairs = savings_list(instance, best.builder.metric)
         self._positions = descending(checked_scores(scorer, instance, pairs, best.run.seed))
-        self._by_score, self._out = pairs.take(self._positions, axis=0), pairs
+        self._by_score = pairs.take(self._positions, axis=0)
+        self._out = pairs
 
     def reordered(self, length: int) -> Nodes:
         """Each `length` consecutive pairs by falling score. The next call overwrites the result."""
-        size = len(self._out)
-        _deal(self._by_score, self._positions, length, np.arange(0, size, length), self._out)
+        starts = np.arange(0, len(self._out), length)
+        _deal(self._by_score, self._positions, length, starts, self._out)
         return self._out
 
 
 @kernel
-def _deal(by_score: Nodes, positions: Ints, length: int, free: Ints, out: Nodes) -> None:
+def _deal(
+    by_score: NodeMatrix, positions: IntVector, length: int, free: IntVector, out: NodeMatrix
+) -> None:
     """Deals the pairs, best first, each to the next free place of its own sublist."""
     for k in range(len(positions)):
         sublist = np.uint64(positions[k]) // np.uint64(length)

@@ -1,18 +1,29 @@
 """What every solver must do, ours and the peers alike."""
 
 import csv
+import subprocess
+import sys
 
+import numpy as np
 import pytest
-from numba.core import event
 
 import routelab
 from routelab import InputError
-from routelab.harness.experiments.judging import timed_run
 from routelab.harness.peers.listing import PEERS
+from routelab.harness.registry import builtin
 from routelab.harness.registry.listing import LISTINGS
 from routelab.harness.registry.resolve import resolve
-from routelab.solvers import Run
-from tests.support import INPUTS, KINDS, ROOT, cost, is_feasible, needs_peer, random_instance
+from routelab.solvers import Instance, Run
+from tests.support import (
+    INPUTS,
+    KINDS,
+    ROOT,
+    cost,
+    is_feasible,
+    needs_peer,
+    optimum,
+    random_instance,
+)
 
 PLUGIN = f"{ROOT}/examples/my_solver.py:solve"
 SPECS = [*LISTINGS, *PEERS, PLUGIN]
@@ -64,12 +75,13 @@ def test_it_copes_with_every_kind_of_file(spec):
     with (INPUTS / "expected.csv").open() as listing:
         cases = [case for case in csv.DictReader(listing) if case["optimal_cost"]]
     for case in cases[10:]:  # the first ten hold one instance in other spellings
-        instance = routelab.read_instance(INPUTS / case["file"], "round" if case["flags"] else None)
+        distances = case["flags"].partition("--distances ")[2] or None
+        instance = routelab.read_instance(INPUTS / case["file"], distances)
         if result := solve_or_refuse(instance, spec):
-            assert result.feasible or (result.status, case["file"]) == (
-                "infeasible",
-                "fleet-limit.vrp",
-            ), case
+            may_fail = case["file"] == "fleet-limit.vrp"
+            if case["file"] == "detour-is-shorter.vrp":
+                may_fail = spec not in OURS
+            assert result.feasible or may_fail, case
             assert not result.feasible or result.cost >= float(case["optimal_cost"]) - 1e-6
 
 
@@ -92,16 +104,94 @@ def test_a_warm_start_is_not_lost(spec):
     assert routelab.solve(instance, spec, iterations=1, initial=good.routes).cost <= good.cost
 
 
-@pytest.mark.parametrize("kind", ["duration", "fleet"])
-@pytest.mark.parametrize("spec", OURS)
-def test_nothing_is_compiled_or_loaded_once_the_clock_runs(spec, kind):
-    instance, solver = random_instance(2, 60, kind), resolve(spec)
-    solver.warm_up(instance)
+#: Each solver gets a process of its own, so that none profits from another's warm-up.
+IN_A_FRESH_PROCESS = """
+import os, sys
+from numba.core import event
+from routelab.harness.registry.resolve import resolve
+from tests.support import random_instance
+
+def check(spec, kinds):
+    solver = resolve(spec)
+    solver.warm_up(random_instance(0, 5, kinds[0]))
+    modules = set(sys.modules)
     with event.install_recorder("numba:compiler_lock") as compilations:
-        assert timed_run(
-            solver, instance, Run(1, None, 3 if spec == "hgs-exhaustive" else 500)
-        ).feasible
-    assert not compilations.buffer
+        for kind in kinds:
+            instance = random_instance(2, 30, kind)
+            solver.solve(instance, Run(1, None, 2 if solver.fans_out() else 300))
+            solver.solve(instance, Run(1, 0.1, workers=2))
+            solver.solve(random_instance(2, 300, kind), Run(1, 0.02))
+    assert not compilations.buffer, f"{spec} compiled or loaded a kernel"
+    assert set(sys.modules) == modules, f"{spec} imported {set(sys.modules) - modules}"
+
+from numba.core.registry import cpu_target
+cpu_target.target_context.refresh()  # once for all, since it takes long
+for spec in sys.argv[2:]:
+    if os.fork() == 0:
+        check(spec, sys.argv[1].split(","))
+        sys.exit()
+    assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.parametrize("kinds", ["duration,fleet,matrix", "computed"])
+def test_nothing_is_compiled_loaded_or_imported_once_the_clock_runs(kinds):
+    command = [sys.executable, "-c", IN_A_FRESH_PROCESS, kinds, *OURS, "auto:scorer=mlp"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def with_a_detour(seed):
+    """Customer 1 is too far from the depot for a round trip, but near the other customers."""
+    instance = random_instance(seed, 6, "round")
+    matrix = instance.distance_matrix()
+    matrix[0, 1] = matrix[1, 0] = 1000
+    return Instance(instance.demands, 30, matrix=matrix, duration_limit=400)
+
+
+@pytest.mark.parametrize("spec", OURS)
+def test_a_customer_that_needs_a_detour_never_makes_it_report_an_infeasible_cost(spec):
+    solver = resolve(spec)
+    for seed in range(10):
+        instance = with_a_detour(seed)
+        routes = solver.solve(instance, run := Run(1, None, 100))
+        if solver.listing.constructs and not is_feasible(instance, routes):
+            assert not run.trace
+        else:
+            assert is_feasible(instance, routes)
+            assert run.trace[-1].cost == pytest.approx(cost(instance, routes))
+        if spec == "auto":
+            assert cost(instance, routes) == optimum(instance)
+
+
+@pytest.mark.parametrize("spec", OURS)
+def test_it_reports_nothing_if_no_detour_has_room(spec):
+    far = with_a_detour(0)
+    demands = np.array([0, 10, 5, 5, 5, 5, 5])
+    instance = Instance(demands, 15, matrix=far.matrix, duration_limit=far.duration_limit)
+    resolve(spec).solve(instance, run := Run(1, None, 30))
+    assert not run.trace
+
+
+@pytest.mark.parametrize(
+    ("spec", "library", "matters"),
+    [
+        ("savings", "numpy", True),
+        ("hgs", "numba", True),
+        ("sisr", "scipy", True),
+        ("hgs-gnn", "onnxruntime", True),
+        ("sublists", "onnxruntime", False),
+    ],
+)
+def test_a_solver_changes_version_with_the_libraries_that_it_rests_on(
+    spec, library, matters, monkeypatch
+):
+    before = resolve(spec).version()
+    installed = builtin._library_version
+    monkeypatch.setattr(
+        builtin, "_library_version", lambda name: "0" if name == library else installed(name)
+    )
+    assert (resolve(spec).version() != before) == matters
 
 
 @pytest.mark.parametrize("spec", ["hgs-exhaustive", "ref-hgs", "pyvrp", "ortools"])

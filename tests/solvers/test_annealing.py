@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 from itertools import islice
 
 import numba
@@ -12,6 +13,7 @@ from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.reconnect import reconnect
 from routelab.solvers.annealing.sisr import sisr
 from routelab.solvers.annealing.state import ACCEPTED, CURRENT
+from routelab.solvers.auto import breeding, sectors
 from routelab.solvers.auto.auto import auto
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.starts import varied_savings
@@ -27,7 +29,8 @@ def test_the_books_match_the_routes_after_every_few_steps(kind):
     annealer = Annealer(instance, savings(instance, Run()), 1)
     for _ in range(15):
         annealer.cool(Run(iteration_limit=1), 1.0, 20.0, 20.0)
-        state, routes = annealer.state, annealer.current()
+        state = annealer.state
+        routes = annealer.current()
         assert sorted(np.concatenate(routes)) == list(range(1, 51))
         assert state.status["distance"][0] == pytest.approx(cost(instance, routes))
         assert annealer.is_feasible() == is_feasible(instance, routes)
@@ -49,7 +52,7 @@ def reconnected(state, customer):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_reconnection_lowers_the_cost_with_its_penalties(kind):
-    def priced(routes):
+    def penalised_cost(routes):
         total = 0.0
         for route in routes:
             length = cost(instance, [route])
@@ -58,15 +61,16 @@ def test_every_reconnection_lowers_the_cost_with_its_penalties(kind):
             total += 3 * max(time - (instance.duration_limit or np.inf), 0)
         return total
 
-    instance, moves = random_instance(3, 40, kind), 0
+    instance = random_instance(3, 40, kind)
+    moves = 0
     annealer = Annealer(instance, np.arange(1, 41).reshape(5, 8).tolist(), 1)
     annealer.state.status["load_penalty"], annealer.state.status["time_penalty"] = 2, 3
     for customer in [*range(1, 41)] * 3:
-        before = priced(annealer.current())
+        before = penalised_cost(annealer.current())
         if reconnected(annealer.state, customer):
             moves += 1
             assert sorted(np.concatenate(annealer.current())) == list(range(1, 41))
-            assert priced(annealer.current()) < before
+            assert penalised_cost(annealer.current()) < before
     assert moves > 5
 
 
@@ -90,7 +94,7 @@ def test_annealing_beats_savings_on_short_and_long_routes(route_length):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_founders_start_from_different_complete_solutions_that_are_nearly_within_capacity(kind):
+def test_varied_savings_are_different_complete_solutions_nearly_within_capacity(kind):
     instance = random_instance(1, 60, kind)
     starts = list(islice(varied_savings(instance, 1), 10))
     assert len(set(map(str, starts))) >= 3
@@ -99,10 +103,33 @@ def test_founders_start_from_different_complete_solutions_that_are_nearly_within
         assert max(instance.demands[route].sum() for route in routes) <= 1.05 * instance.capacity
 
 
-def test_a_start_with_too_many_routes_is_brought_within_the_fleet():
+def test_too_many_routes_are_dealt_out_to_the_fleet():
     instance = random_instance(2, 40, "fleet")
-    run = Run(1, None, 500, initial=[[c] for c in range(1, 41)])
-    assert is_feasible(instance, sisr(instance, run, AnnealingParams()))
+    annealer = Annealer(instance, [[customer] for customer in range(1, 41)], 1)
+    assert len(annealer.current()) == instance.vehicles
+    annealer.cool(Run(iteration_limit=500), 1.0, 10.0, 1.0)
+    assert is_feasible(instance, annealer.best())
+
+
+@pytest.mark.parametrize("kind", ["round", "duration", "fleet"])
+@pytest.mark.parametrize("route_count", [1, 3])
+def test_a_start_far_beyond_the_limits_ends_no_worse_than_savings(kind, route_count):
+    instance = random_instance(2, 150, kind)
+    start = np.arange(1, 151).reshape(route_count, -1).tolist()
+    for solve, params in ((sisr, AnnealingParams()), (auto, AutoParams())):
+        routes = solve(instance, Run(1, None, 20, initial=start), params)
+        assert is_feasible(instance, routes)
+        assert cost(instance, routes) <= cost(instance, savings(instance, Run()))
+
+
+def test_a_start_that_is_nearly_feasible_is_mended_and_not_dropped():
+    instance = random_instance(2, 150, "round")
+    good = sisr(instance, Run(1, None, 2000), AnnealingParams())
+    start = [good[0] + good[1], *good[2:]]
+    assert not is_feasible(instance, start)
+    routes = sisr(instance, Run(1, None, 1, initial=start), AnnealingParams())
+    assert is_feasible(instance, routes)
+    assert cost(instance, routes) < 0.99 * cost(instance, savings(instance, Run()))
 
 
 @pytest.mark.parametrize(
@@ -128,22 +155,34 @@ def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
 @pytest.mark.parametrize(
     ("n", "kind"), [(40, "fleet"), (40, "matrix"), (900, "round"), (900, "fleet")]
 )
-def test_work_shared_between_processes_comes_back_feasible(n, kind):
+def test_what_workers_find_comes_back_and_beats_savings(n, kind, monkeypatch):
+    """Time is counted in looks at the clock, so that the load of the machine does not matter."""
+
+    def clock():
+        nonlocal now
+        now += 1e-4
+        return now
+
     def apart(function, items):
-        """Copies everything, as Ray does, and gives the clock back as if it ran at once."""
-        calls.append(function)
-        began = run.elapsed()
-        results = [
-            pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(item))) for item in items
-        ]
-        run.started += (run.elapsed() - began) / 2
+        """Copies everything, as Ray does, and runs the items as if at once."""
+        nonlocal now
+        began = now
+        results = []
+        for item in items:
+            now = began
+            results.append(pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(item))))
+        rounds.append(results)
         return results
 
-    instance, calls = random_instance(0, n, kind), []
-    auto(random_instance(0, 12), Run(1, None, 200), AutoParams())
-    routes = auto(
-        instance, run := Run(1, 0.3 if n > 100 else 0.8, map=apart, workers=2), AutoParams()
-    )
-    assert calls
+    now = 0.0
+    rounds = []
+    for module in (breeding, sectors):
+        monkeypatch.setattr(module, "Run", partial(Run, clock=clock))
+    instance = random_instance(0, n, kind)
+    run = Run(1, 0.3, map=apart, workers=2, clock=clock)
+    routes = auto(instance, run, AutoParams())
+    assert len(rounds) > 2
+    assert run.iterations >= sum(result.iterations for results in rounds for result in results) > 0
     assert is_feasible(instance, routes)
-    assert cost(instance, routes) <= cost(instance, savings(instance, Run()))
+    assert run.trace[-1].cost == pytest.approx(cost(instance, routes))
+    assert cost(instance, routes) < cost(instance, savings(instance, Run()))

@@ -5,29 +5,32 @@ import numpy as np
 import pytest
 
 from routelab.solvers import Instance, Run
+from routelab.solvers.generate import Recipe, generate
 from routelab.solvers.genetic import exhaustive
 from routelab.solvers.genetic.criteria import Children, biased_fitness, cost_times_diversity
 from routelab.solvers.genetic.cut_scores import FEATURES, describe, flat_scores, rule_scores
 from routelab.solvers.genetic.exhaustive import BestCut, hgs_exhaustive
+from routelab.solvers.genetic.feasibility import FeasibleShare
 from routelab.solvers.genetic.guided import hgs_guided
 from routelab.solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
 from routelab.solvers.genetic.offspring import (
     TOUR,
     Outcome,
-    Penalties,
     export,
     load_child,
+    load_routes,
     no_parent,
     order_crossover,
     routes_of,
 )
 from routelab.solvers.genetic.params import ExhaustiveParams, GeneticParams, GuidedGeneticParams
-from routelab.solvers.genetic.penalties import PenaltyControl
 from routelab.solvers.genetic.route_exchange import exchange_routes
 from routelab.solvers.genetic.split import make_splitter
 from routelab.solvers.local_search.descent import descend
 from routelab.solvers.local_search.state import make_search
 from routelab.solvers.neighbours import nearest
+from routelab.solvers.penalties import Penalties
+from routelab.solvers.routes import giant_tour
 from tests.support import cost, is_feasible, optimum, penalised, random_instance
 
 
@@ -63,21 +66,17 @@ def test_order_crossover_matches_its_definition_for_every_cut():
 
 @pytest.mark.parametrize("seed", range(40))
 def test_split_is_optimal_over_all_ways_to_cut(seed):
-    base, rng = (
-        random_instance(seed, 9, "duration" if seed % 2 else "exact"),
-        np.random.default_rng(seed),
-    )
+    base = random_instance(seed, 9, "duration" if seed % 2 else "exact")
+    rng = np.random.default_rng(seed)
     fleet = math.ceil(base.demands.sum() / base.capacity) if seed % 4 > 1 else None
     instance = base.take(np.arange(10), fleet)
-    # Bellman's form leaves out routes far over a limit, which only high prices rule out anyway.
-    prices = Penalties(1e3, 1e3) if seed % 2 else Penalties(float(rng.uniform(0.05, 5)), 1.0)
-    tour, search, orphan = (
-        (rng.permutation(9) + 1).tolist(),
-        make_search(instance, nearest(instance, 5)),
-        no_parent(9),
-    )
+    # Bellman's form leaves out routes far over a limit, which only high penalties rule out anyway.
+    penalties = Penalties(1e3, 1e3) if seed % 2 else Penalties(float(rng.uniform(0.05, 5)), 1.0)
+    tour = (rng.permutation(9) + 1).tolist()
+    search = make_search(instance, nearest(instance, 5))
+    orphan = no_parent(9)
     load_child(
-        search, make_splitter(9, search.limits.vehicles), genes_of(tour), orphan, orphan, prices
+        search, make_splitter(9, search.limits.vehicles), genes_of(tour), orphan, orphan, penalties
     )
     export(search, genes := no_parent(9))
     ways = [
@@ -85,13 +84,25 @@ def test_split_is_optimal_over_all_ways_to_cut(seed):
         for count in range(fleet or 9)
         for cuts in itertools.combinations(range(1, 9), count)
     ]
-    best = min(ways, key=lambda routes: penalised(instance, routes, prices))
+    best = min(ways, key=lambda routes: penalised(instance, routes, penalties))
     found = routes_of(genes)
     assert sorted(found) in map(sorted, ways)
     if not (seed % 2 and fleet) or is_feasible(instance, best):
-        assert penalised(instance, found, prices) == pytest.approx(
-            penalised(instance, best, prices)
+        assert penalised(instance, found, penalties) == pytest.approx(
+            penalised(instance, best, penalties)
         )
+
+
+@pytest.mark.parametrize("n", [5, 60, 1500])
+def test_exported_routes_are_in_order_of_their_angle(n):
+    instance = generate(Recipe(n, depot="central"))
+    search = make_search(instance, nearest(instance, 3))
+    routes = [[customer] for customer in range(1, n + 1)]
+    load_routes(search, *giant_tour(routes), no_parent(n), Penalties(1.0, 1.0))
+    export(search, genes := no_parent(n))
+    x, y = (instance.coordinates[genes[TOUR, :-1]] - instance.coordinates[0]).T
+    assert sorted(routes_of(genes)) == routes
+    assert np.diff(np.arctan2(y, x)).min() > -1e-12
 
 
 @pytest.mark.parametrize("seed", [0, 3, 4])
@@ -106,7 +117,8 @@ def test_fitness_is_cost_rank_plus_weighted_diversity_rank(seed):
 
     assert population.members["alive"].sum() == population.sizes.sum() > 6
     for which, size in enumerate(population.sizes):
-        group, members = population.groups[which, :size].tolist(), population.members
+        group = population.groups[which, :size].tolist()
+        members = population.members
         assert size <= 11
         assert members["cost"][group].tolist() == sorted(members["cost"][group])
         assert all(((members["excess_load"] + members["excess_time"])[group] > 0) == which)
@@ -123,10 +135,10 @@ def test_fitness_is_cost_rank_plus_weighted_diversity_rank(seed):
 
 
 def test_penalties_rise_when_few_children_are_feasible_and_fall_when_many_are():
-    control = PenaltyControl(random_instance(0, 5), 0.2)
-    before = control.prices
+    control = FeasibleShare(random_instance(0, 5), 0.2)
+    before = control.current
     assert [control.observe(Outcome(1.0, 2.0, 0.0)) for _ in range(100)] == [False] * 99 + [True]
-    assert control.prices == pytest.approx((before.load * 1.2, before.time * 0.85))
+    assert control.current == pytest.approx((before.load * 1.2, before.time * 0.85))
 
 
 @pytest.mark.parametrize("seed", range(14))
@@ -170,10 +182,12 @@ def test_route_exchange_starts_with_whole_routes_of_the_second_parent(count):
     search = evolved(0, iterations=1)
     first, second = search.population.genes[:2]
     exchange_routes(first, second, count, search.local.rng, search.child)
-    tour, taken = search.child[TOUR, :-1].tolist(), 0
+    tour = search.child[TOUR, :-1].tolist()
+    taken = 0
     assert sorted(tour) == list(range(1, 41))
     while route := next((r for r in routes_of(second) if tour[: len(r)] == r), None):
-        tour, taken = tour[len(route) :], taken + 1
+        tour = tour[len(route) :]
+        taken += 1
     assert taken >= 1
     assert tour == [c for c in first[TOUR, :-1] if c in tour]
 
@@ -190,8 +204,11 @@ def test_the_paper_criterion_by_hand():
 def test_evaluating_identical_children_once_picks_what_the_plain_loop_picks(seed):
     search = evolved(seed, n=18, iterations=5)
     first, second = search.select_parents()
-    genes, prices, state = search.population.genes, search.penalties.prices, search.local.rng.copy()
-    members, searches = genes[search.population.members["alive"]], search.run.local_searches
+    genes = search.population.genes
+    penalties = search.penalties.current
+    state = search.local.rng.copy()
+    members = genes[search.population.members["alive"]]
+    searches = search.run.local_searches
     chooser = BestCut(cost_times_diversity, None)
     cuts = chooser.cuts(18, 0)
     scores = chooser.scores(search, first, second, cuts)
@@ -201,17 +218,20 @@ def test_evaluating_identical_children_once_picks_what_the_plain_loop_picks(seed
     for start, end in cuts:
         search.local.rng[:] = state
         search.cross(first, second, start, end)
-        load_child(search.local, search.splitter, search.child, genes[first], genes[second], prices)
+        load_child(
+            search.local, search.splitter, search.child, genes[first], genes[second], penalties
+        )
         descend(search.local, 10**9)
         export(search.local, search.child)
-        routes, apart = routes_of(search.child), []
+        routes = routes_of(search.child)
+        apart = []
         for member in members:
             around = {
                 c: ([0, *r][k], [*r, 0][k + 1]) for r in routes_of(member) for k, c in enumerate(r)
             }
             lost = sum([*r, 0][k + 1] not in around[c] for r in routes for k, c in enumerate(r))
             apart.append((lost + sum(0 not in around[r[0]] for r in routes)) / 18)
-        plain.append((penalised(search.instance, routes, prices), np.mean(apart), min(apart)))
+        plain.append((penalised(search.instance, routes, penalties), np.mean(apart), min(apart)))
     expected = cost_times_diversity(Children(*np.array(plain).T, 1.0))
     assert scores == pytest.approx(expected, abs=1e-6)
     assert expected[scores.argmax()] == pytest.approx(expected.max())
@@ -238,10 +258,8 @@ def test_cut_features_describe_the_parents():
     search = evolved(0)
     first, second = search.population.groups[0, :2]
     a, b = search.population.genes[[first, second]]
-    features, tour = (
-        dict(zip(FEATURES, describe(search, first, second).features.T, strict=True)),
-        a[TOUR, :-1],
-    )
+    features = dict(zip(FEATURES, describe(search, first, second).features.T, strict=True))
+    tour = a[TOUR, :-1]
     assert tour[features["starts_route"] == 1].tolist() == [route[0] for route in routes_of(a)]
     leaving = [
         frozenset(pair) for route in routes_of(a) for pair in itertools.pairwise([*route, 0])
@@ -250,7 +268,8 @@ def test_cut_features_describe_the_parents():
 
 
 def test_the_top_two_nodes_are_the_ends_of_the_stretch(monkeypatch):
-    cuts, cross = [], GeneticSearch.cross
+    cuts = []
+    cross = GeneticSearch.cross
     monkeypatch.setattr(GeneticSearch, "cross", lambda *a: (cuts.append(a[3:]), cross(*a)))
     scores = np.zeros(30)
     scores[[21, 4]] = 9, 8

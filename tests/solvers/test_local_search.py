@@ -4,13 +4,16 @@ import numba
 import numpy as np
 import pytest
 
-from routelab.solvers.genetic.offspring import Penalties, export, load_routes, no_parent, routes_of
+from routelab.solvers.genetic.offspring import export, load_routes, no_parent, routes_of
 from routelab.solvers.jit import helper
 from routelab.solvers.local_search.descent import descend
 from routelab.solvers.local_search.moves import apply_move, find_move
 from routelab.solvers.local_search.state import make_search
 from routelab.solvers.local_search.swap_star import swap_star
 from routelab.solvers.neighbours import nearest
+from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS
+from routelab.solvers.penalties import Penalties
+from routelab.solvers.routes import giant_tour
 from tests.support import cost, length, penalised, random_instance
 
 
@@ -22,29 +25,27 @@ def _move(search, u, v):
         apply_move(search, np.int64(a.route), np.int64(b.route), move)
 
 
-@numba.njit(_nrt=False)
+@numba.njit(**NO_REFERENCE_COUNTS)
 def try_move(search, u, v):
     _move(search, u, v)
 
 
-@numba.njit(_nrt=False)
+@numba.njit(**NO_REFERENCE_COUNTS)
 def try_swap_star(search, a, b):
     return swap_star(search, a, b)
 
 
 def setting(seed, n, count, kinds=("round", "exact", "matrix", "duration")):
-    instance, rng = random_instance(seed, n, kinds[seed % len(kinds)]), np.random.default_rng(seed)
+    instance = random_instance(seed, n, kinds[seed % len(kinds)])
+    rng = np.random.default_rng(seed)
     routes = [part.tolist() for part in np.array_split(rng.permutation(n) + 1, count)]
-    prices = Penalties(float(rng.uniform(0.1, 20)), float(rng.uniform(0.1, 3)))
-    return instance, make_search(instance, nearest(instance, 20)), routes, prices
+    penalties = Penalties(float(rng.uniform(0.1, 20)), float(rng.uniform(0.1, 3)))
+    return instance, make_search(instance, nearest(instance, 20)), routes, penalties
 
 
-def load(search, routes, prices):
-    tour, cuts = (
-        np.concatenate(routes).astype(np.uint32),
-        np.cumsum([0, *map(len, routes)]).astype(np.int32),
-    )
-    load_routes(search, tour, cuts, no_parent(len(tour)), prices)
+def load(search, routes, penalties):
+    tour, cuts = giant_tour(routes)
+    load_routes(search, tour, cuts, no_parent(len(tour)), penalties)
 
 
 def current(search):
@@ -92,23 +93,23 @@ def plain_moves(routes, u, v):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_move_is_made_exactly_when_a_plain_one_improves(seed):
-    instance, search, routes, prices = setting(seed, 11, 3)
-    before = penalised(instance, routes, prices)
+    instance, search, routes, penalties = setting(seed, 11, 3)
+    before = penalised(instance, routes, penalties)
     for u, v in itertools.combinations(range(1, 12), 2):
-        load(search, routes, prices)
+        load(search, routes, penalties)
         try_move(search, u, v)
-        after = penalised(instance, current(search)[1], prices)
+        after = penalised(instance, current(search)[1], penalties)
         better = [
             c
             for other in plain_moves(routes, u, v)
-            if (c := penalised(instance, other, prices)) < before - 1e-6
+            if (c := penalised(instance, other, penalties)) < before - 1e-6
         ]
         assert any(after == pytest.approx(c) for c in better or [before])
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_swap_star_finds_every_trade_that_pays_in_the_cheapest_places(seed):
-    instance, search, (a, b), prices = setting(seed, 10, 2, ("exact",))
+    instance, search, (a, b), penalties = setting(seed, 10, 2, ("exact",))
 
     def placed(route, c):
         return min(
@@ -123,43 +124,43 @@ def test_swap_star_finds_every_trade_that_pays_in_the_cheapest_places(seed):
         [placed(a, v), without(b, v)] for v in b
     ]
     trades = {(u, v): [placed(without(a, u), v), placed(without(b, v), u)] for u in a for v in b}
-    before = penalised(instance, [a, b], prices)
-    load(search, [a, b], prices)
+    before = penalised(instance, [a, b], penalties)
+    load(search, [a, b], penalties)
     moved = try_swap_star(search, 0, 1)
-    after = penalised(instance, current(search)[1], prices)
+    after = penalised(instance, current(search)[1], penalties)
     reachable = [
-        penalised(instance, routes, prices) for routes in [[a, b], *transfers, *trades.values()]
+        penalised(instance, routes, penalties) for routes in [[a, b], *transfers, *trades.values()]
     ]
     assert any(after == pytest.approx(c) for c in reachable)
     assert moved == (after < before - 1e-9)
-    assert after <= min(penalised(instance, routes, prices) for routes in transfers) + 1e-9
+    assert after <= min(penalised(instance, routes, penalties) for routes in transfers) + 1e-9
     for (u, v), routes in trades.items():
         apart = sum(
             length(instance, r) for r in (without(a, u), without(b, v), placed(a, v), placed(b, u))
         ) - 2 * cost(instance, [a, b])
         estimate = (
-            penalised(instance, routes, prices)
+            penalised(instance, routes, penalties)
             - cost(instance, routes)
             + cost(instance, [a, b])
             + apart
         )
-        assert after <= max(estimate, penalised(instance, routes, prices)) + 1e-9
+        assert after <= max(estimate, penalised(instance, routes, penalties)) + 1e-9
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_descent_keeps_its_books_and_pausing_changes_nothing(seed):
-    instance, search, routes, prices = setting(seed, 60, 9)
+    instance, search, routes, penalties = setting(seed, 60, 9)
     ends = []
     for effort in (3, 10**9):
         search.rng[0] = seed
-        load(search, routes, prices)
+        load(search, routes, penalties)
         while not descend(search, effort):
             pass
         ends.append(current(search))
     (outcome, found), again = ends
     assert (outcome, found) == again
     assert sorted(itertools.chain(*found)) == list(range(1, 61))
-    assert outcome.distance + np.dot(prices, outcome[1:]) == pytest.approx(
-        penalised(instance, found, prices)
+    assert outcome.distance + np.dot(penalties, outcome[1:]) == pytest.approx(
+        penalised(instance, found, penalties)
     )
-    assert penalised(instance, found, prices) < 0.8 * penalised(instance, routes, prices)
+    assert penalised(instance, found, penalties) < 0.8 * penalised(instance, routes, penalties)

@@ -21,7 +21,8 @@ from tests.support import KINDS, cost, excess, is_feasible, length, random_insta
 
 
 def plain_savings(instance, pairs):
-    routes, d = [[c] for c in range(1, instance.customers + 1)], instance.distance_matrix()
+    routes = [[c] for c in range(1, instance.customers + 1)]
+    d = instance.distance_matrix()
     for i, j in pairs:
         a, b = (next(route for route in routes if c in route) for c in (i, j))
         pays = d[0, i] + d[0, j] >= d[i, j] or len(routes) > (instance.vehicles or 10**9)
@@ -68,7 +69,8 @@ def test_sublists_are_sorted_by_score_and_keep_their_order(size):
 
 
 def test_sublists_of_one_are_savings_and_best_sublists_is_the_best():
-    instance, sizes = random_instance(0, 60), (1, 5, 40, 300)
+    instance = random_instance(0, 60)
+    sizes = (1, 5, 40, 300)
     each = [sublists(instance, Run(), SublistsParams(size), random_scores) for size in sizes]
     assert each[0] == savings(instance, Run())
     best = best_sublists(instance, Run(), BestSublistsParams(sizes), random_scores)
@@ -86,6 +88,17 @@ def test_variants_stay_feasible_and_report_their_true_cost(kind, n):
     assert cost(instance, rebuilt) <= cost(instance, whole) + 1e-6
     shaped = shaped_savings(instance, Run(), ShapedParams(10))
     assert cost(instance, shaped) <= cost(instance, savings(instance, Run()))
+
+
+def test_a_construction_that_ends_after_the_time_limit_does_not_replace_one_in_time():
+    now = 0.0
+    instance = random_instance(0, 30)
+    best = BestConstruction(instance, Run(time_limit=1, clock=lambda: now))
+    pairs = savings_list(instance, best.builder.metric)
+    in_time = best.construct(pairs[::-1].copy())
+    now = 2.0
+    assert best.construct(pairs) < in_time
+    assert cost(instance, best.routes) == best.run.trace[-1].cost == in_time
 
 
 def test_rebuilding_copes_with_long_routes():
