@@ -1,5 +1,7 @@
 """Commands that read stored results."""
 
+from typing import Any
+
 import click
 
 import routelab
@@ -10,11 +12,34 @@ many_results = click.option(
     default=["results"],
     multiple=True,
     metavar="DIR",
-    help="The results folder (results). Repeat it to read several together.",
+    help="The results folder (results). Repeat it, or give 'results/*', to read several together.",
 )
-all_versions = click.option(
-    "--all-versions", is_flag=True, help="Also each solver's older versions."
+baseline = click.option(
+    "--baseline", metavar="SOLVER", help="Test the others against this solver alone."
 )
+_SELECTION = [
+    click.option(
+        "--solver",
+        "solvers",
+        multiple=True,
+        metavar="GLOB",
+        help="Only these solvers, such as savings or 'hgs*'. Repeatable.",
+    ),
+    click.option(
+        "--instances",
+        multiple=True,
+        metavar="SOURCE",
+        help="Only these instances: as for run (X:customers=100-300), or by name ('X-n1*').",
+    ),
+    click.option("--where", metavar="SQL", help="Only runs that meet this condition: 'seed <= 3'."),
+    click.option("--all-versions", is_flag=True, help="Also each solver's older versions."),
+]
+
+
+def selection(command: options.Command) -> options.Command:
+    for option in reversed(_SELECTION):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -29,12 +54,11 @@ def query(sql: str, results: tuple[str, ...], form: str) -> None:
 @click.command()
 @click.argument("name", required=False)
 @many_results
+@selection
+@baseline
 @options.form
 @click.option("--sql", is_flag=True, help="Print the table's SQL, to read or adapt.")
-@all_versions
-def table(
-    name: str | None, results: tuple[str, ...], form: str, sql: bool, all_versions: bool
-) -> None:
+def table(name: str | None, form: str, sql: bool, **settings: Any) -> None:
     """Print a table, or one from your own .sql file. Without NAME, list them."""
     from routelab.harness.results.tables import table_names, table_sql, title_of
 
@@ -44,27 +68,29 @@ def table(
     elif sql:
         click.echo(table_sql(name), nl=False)
     else:
-        options.show(routelab.table(name, results, all_versions=all_versions), form)
+        options.show(routelab.table(name, **settings), form)
 
 
 @click.command()
 @many_results
+@selection
+@baseline
 @click.option("--out", default="report.html", show_default=True, metavar="FILE")
 @click.option("--figures", metavar="DIR", help="Also write each figure there as PDF, SVG and PNG.")
-@all_versions
-def report(results: tuple[str, ...], out: str, figures: str | None, all_versions: bool) -> None:
+def report(**settings: Any) -> None:
     """Write the results as one HTML file that opens offline."""
-    click.echo(routelab.report(results, out, figures, all_versions=all_versions))
+    click.echo(routelab.report(**settings))
 
 
 @click.command()
 @click.argument("folder")
 @many_results
+@selection
 @click.option("--records", is_flag=True, help="Only solutions that beat the best known.")
-@all_versions
-def export(folder: str, results: tuple[str, ...], records: bool, all_versions: bool) -> None:
-    """Write the best solution of each instance as a .sol file."""
-    for path in routelab.export(folder, results, records, all_versions=all_versions):
+@click.option("--all", "every_run", is_flag=True, help="Every run's solution, not just the best.")
+def export(**settings: Any) -> None:
+    """Write the best solution of each instance as a .sol file, and list who found it."""
+    for path in routelab.export(**settings):
         click.echo(path)
 
 

@@ -10,6 +10,7 @@ from routelab.harness.reporting.verdict import counted, verdicts
 from routelab.harness.results.database import SQL, Results, folders_of, holds_results
 from routelab.harness.results.findings import load_findings
 from routelab.harness.results.scores import Scores
+from routelab.harness.results.selection import Selection
 from routelab.harness.results.tables import Table, build_table, table_sql
 from routelab.harness.system.files import blame
 
@@ -36,20 +37,20 @@ class Chapter:
                     yield item._replace(name=prefix + item.name)
 
 
-def read_chapters(results: Results, all_versions: bool) -> list[Chapter]:
+def read_chapters(results: Results, selection: Selection) -> list[Chapter]:
     """One chapter; or, for a folder whose runs are all in subfolders, one for each of those."""
     folders = folders_of(results)
     parts = _experiments_within(folders[0]) if len(folders) == 1 else []
     if not parts:
         findings = [table for folder in folders for table in load_findings(folder)]
-        return [_chapter("", Scores(results, all_versions=all_versions), _distinct(findings))]
+        return [_chapter("", Scores(results, **selection), _distinct(findings))]
     (top,) = folders
     findings = [table for folder in [top, *parts] for table in load_findings(folder)]
     chapters = [Chapter("", "", [], [], {"Beside the papers": list(_distinct(findings))})]
     for part in [top, *parts] if holds_results(top, "sublists") else parts:
         name = "" if part == top else part.relative_to(top).as_posix()
         with blame(part):
-            chapters.append(_chapter(name, Scores(part, all_versions=all_versions), []))
+            chapters.append(_chapter(name, Scores(part, **selection), []))
     return chapters if findings else chapters[1:]
 
 

@@ -3,7 +3,7 @@
 import base64
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import jinja2
 
@@ -11,6 +11,7 @@ from routelab.harness.reporting.chapters import Item, read_chapters
 from routelab.harness.reporting.style import Drawing, image, styled
 from routelab.harness.results.database import Results
 from routelab.harness.results.formats import cell_texts, is_numeric
+from routelab.harness.results.selection import Selection
 from routelab.harness.system.files import StrPath, check_writable, write_atomically
 
 _MOST_ROWS = 1000
@@ -20,19 +21,19 @@ def report(
     results: Results = "results",
     out: StrPath = "report.html",
     figures: StrPath | None = None,
-    *,
-    all_versions: bool = False,
+    **selection: Unpack[Selection],
 ) -> Path:
     """Writes a report that opens offline, and returns its path.
 
     Args:
         figures: a folder for each figure as PDF, SVG and PNG.
+        selection: which rows to report on.
     """
     check_writable(out)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
     with styled():
-        chapters = read_chapters(results, all_versions)
+        chapters = read_chapters(results, selection)
         if figures is not None:
             _save([drawing for chapter in chapters for drawing in chapter.drawings()], figures)
         page = template.render(chapters=chapters, shown=_shown)

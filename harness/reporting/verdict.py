@@ -22,6 +22,7 @@ class Standing(NamedTuple):
     failed: int
     #: Runs that ended before their first iteration.
     idle: int
+    is_baseline: bool
 
 
 class Test(NamedTuple):
@@ -35,7 +36,7 @@ class Test(NamedTuple):
 
 
 def verdicts(scores: Scores) -> list[str]:
-    """One paragraph for each block."""
+    """A paragraph for each block: on its leader, or on the baseline if there is one."""
     blocks = range(1, scores.block_count() + 1)
     tests = scores.rows("""
         select block, solver, against, wins, losses, significant, needed
@@ -50,7 +51,12 @@ def verdicts(scores: Scores) -> list[str]:
             needed=own[0][-1] if own else 0,
         )
         prefix = f"Block {block}: " if len(blocks) > 1 else ""
-        paragraphs.append(prefix + verdict.about(verdict.leader()))
+        baselines = [standing for standing in verdict.standings.values() if standing.is_baseline]
+        if scores.baseline and not baselines:
+            paragraphs.append(f"{prefix}The baseline did not run on these instances.")
+        else:
+            subjects = baselines or [verdict.leader()]
+            paragraphs += [prefix + verdict.about(subject) for subject in subjects]
     return paragraphs
 
 
@@ -58,7 +64,7 @@ def _standings(scores: Scores, block: int) -> dict[str, Standing]:
     rows = scores.rows(
         """
         select contender, round(avg(mean_gap), 9) as gap, count(*), min(gap_to), min(budget),
-            sum(runs + retried), sum(failed), sum(idle)
+            sum(runs + retried), sum(failed), sum(idle), bool_or(is_baseline)
         from cells where block = ? group by contender order by gap, contender
         """,
         block,
@@ -89,6 +95,8 @@ class _Verdict:
         gap = f"{subject.gap:.3f}% to the {subject.gap_to} cost {over}"
         if not others and subject.gap_to == "best found":
             yield f"{subject.name} ran alone {over}, with no best-known cost to measure it against."
+        elif subject.is_baseline:
+            yield f"The baseline, {subject.name}, has a mean gap of {gap}."
         elif others and subject.gap < others[0].gap:
             yield f"{subject.name} has the lowest mean gap, {gap}."
         else:

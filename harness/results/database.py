@@ -27,7 +27,9 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     """
     folders = folders_of(results)
     if not any(holds_results(folder, table) for folder in folders for table in SCHEMAS):
-        raise InputError(f"{folders[0]}: this folder holds no results")
+        within = next(folders[0].glob("*/runs"), None)
+        hint = f"; try one of its subfolders, such as {within.parent.name}" if within else ""
+        raise InputError(f"{folders[0]}: this folder holds no results{hint}")
     locks = [FolderLock(folder) for folder in folders]
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     for lock in locks:
@@ -44,12 +46,17 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
 
 def folders_of(results: Results) -> list[Path]:
     named = [results] if isinstance(results, str | os.PathLike) else results
-    for folder in named:
-        require(
-            os.path.isdir(folder),
-            f"{folder}: there is no such results folder; `routelab run` makes one",
-        )
-    return list(dict.fromkeys(Path(folder).resolve() for folder in named))
+    return list(dict.fromkeys(path.resolve() for name in named for path in _matching(name)))
+
+
+def _matching(name: StrPath) -> list[Path]:
+    """The folder of that name, or the results folders that a pattern like results/* matches."""
+    if os.path.isdir(name):
+        return [Path(name)]
+    matches = map(Path, sorted(glob.glob(os.path.expanduser(name), recursive=True)))
+    folders = [path for path in matches if any(holds_results(path, table) for table in SCHEMAS)]
+    require(folders, f"{name}: there is no such results folder; `routelab run` makes one")
+    return folders
 
 
 def holds_results(folder: Path, table: str) -> bool:

@@ -1,10 +1,12 @@
 """The scored results that every table, figure and export is made from."""
 
 import re
-from typing import Any
+from typing import Any, Unpack
 
 from routelab.harness.results import statistics
 from routelab.harness.results.database import SQL, Results, connect
+from routelab.harness.results.selection import Selection, select
+from routelab.solvers.errors import unknown
 
 _SCRIPTS = ("scores", "over-time", "pair-tests", "sweep", "wording")
 
@@ -17,13 +19,17 @@ def comments(sql: str, key: str) -> list[str]:
 class Scores:
     """A connection that also has what scores.sql and the files beside it define."""
 
-    def __init__(self, results: Results, *, all_versions: bool = False) -> None:
+    def __init__(self, results: Results, **selection: Unpack[Selection]) -> None:
         self.database = connect(results)
         self._notes: dict[str, list[str]] = {}
         statistics.register(self.database)
-        self.database.execute("set variable all_versions = ?", [all_versions])
-        for script in ("versions", *_SCRIPTS):
+        select(self.database, **selection)
+        for script in _SCRIPTS:
             self.database.execute((SQL / f"{script}.sql").read_text())
+        self.baseline = selection.get("baseline")
+        if self.baseline and not self.rows("from cells where is_baseline limit 1"):
+            names = self.rows("select distinct contender from cells order by 1")
+            raise unknown("baseline", self.baseline, [name for (name,) in names])
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.database.execute(sql, values).fetchall()

@@ -13,13 +13,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import duckdb
 import pyarrow as pa
 
 from routelab.harness.results.database import SQL, Results, first_line, run_sql
 from routelab.harness.results.scores import Scores, comments
+from routelab.harness.results.selection import Selection
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
 
@@ -81,10 +82,13 @@ def title_of(sql: str) -> str:
     return comment[1] if comment else ""
 
 
-def table(name: StrPath, results: Results = "results", *, all_versions: bool = False) -> Table:
-    """A table by name, such as `summary`, or from a .sql file of your own."""
+def table(name: StrPath, results: Results = "results", **selection: Unpack[Selection]) -> Table:
+    """A table by name, such as `summary`, or from a .sql file of your own.
+
+    `Selection` describes the keywords that choose its rows.
+    """
     sql = table_sql(name)
-    return build_table(Scores(results, all_versions=all_versions), sql)
+    return build_table(Scores(results, **selection), sql)
 
 
 def build_table(scores: Scores, sql: str) -> Table:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from routelab.harness.experiments.places import case_columns
 from routelab.harness.experiments.versions import Version, Versions
 from routelab.harness.instances.loading import Case
 from routelab.harness.instances.sources import load_cases
+from routelab.harness.results.selection import as_list
 from routelab.harness.results.store import Row, open_writer
 from routelab.harness.system.files import StrPath
 from routelab.harness.system.hashing import digest
@@ -24,7 +24,7 @@ Sources = StrPath | Sequence[StrPath]
 
 
 def cases_of(instances: Sources) -> list[Case]:
-    return load_cases(map(str, [instances] if isinstance(instances, str | PathLike) else instances))
+    return load_cases(as_list(instances))
 
 
 def require_success(tally: Tally, folder: Path) -> None:

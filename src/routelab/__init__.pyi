@@ -22,6 +22,7 @@ from .harness.results.database import connect as connect
 from .harness.results.database import query as query
 from .harness.results.exporting import export as export
 from .harness.results.formats import render as render
+from .harness.results.selection import Selection as Selection
 from .harness.results.store import repair as repair
 from .harness.results.tables import Table as Table
 from .harness.results.tables import table as table

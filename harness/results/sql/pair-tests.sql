@@ -10,7 +10,7 @@ with both_ways as (
         avg(a.mean_gap) as gap, avg(b.mean_gap) as their_gap,
         list(round(a.mean_gap - b.mean_gap, 9)) as differences
     from cells a join cells b using (instance_id)
-    where a.contender <> b.contender
+    where a.contender <> b.contender and is_compared(a.is_baseline, b.is_baseline)
     group by all
 )
 select *,

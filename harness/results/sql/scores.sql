@@ -96,6 +96,7 @@ with merged as (
 )
 select block, targets.*, merged.* exclude (instance_id, solved_cost),
     not_ok + retried as failed,
+    coalesce(getvariable('baseline') in (solver, label, contender), false) as is_baseline,
     if(solved = runs, solved_cost, null) as mean_cost,
     (solved * coalesce(gap_to(solved_cost, reference), failure_gap) + (runs - solved) * failure_gap) / runs as mean_gap,
     coalesce(gap_to(best_cost, reference), failure_gap) as best_gap
@@ -105,7 +106,7 @@ join blocks using (line_up, seen, gap_to);
 -- One row for each run. Before the second `known_from`, its solver did not say what it had.
 create view scores as
 select block, contender, r.run_id, instance_id, c.instance, c.customers, seed, reference, failure_gap,
-    time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace,
+    time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace, is_baseline,
     coalesce(gap_to(cost_in_time, reference), failure_gap) as gap,
     -- Format 1 has no trace_from. There, ref-hgs first spoke once its population was built.
     coalesce(trace_from, if(is_ref_hgs(r.solver), trace[1].seconds, null), 0) as known_from
@@ -113,6 +114,10 @@ from counted_runs r
 join identities n on (r.solver, r.version, r.budget) = (n.solver, n.version, n.budget)
     and cpu_that_matters(r.cpu, time_limit, r.budget) is not distinct from stored_cpu
 join cells c using (instance_id, contender);
+
+-- With a baseline, the others are compared with it alone.
+create macro is_compared(a_is_baseline, b_is_baseline) as
+    getvariable('baseline') is null or a_is_baseline or b_is_baseline;
 
 -- Half the width of the 95% confidence interval of a mean.
 create macro margin(x) as t_quantile(count(x) - 1) * stddev_samp(x) / sqrt(count(x));

@@ -7,18 +7,18 @@ select 'Blocks are groups of instances that differ in who ran on them, how often
     || ' to, or in whether a model was trained on them. Compare only within a block.'
 from cells having count(distinct block) > 1
 union all
-select 'Block ' || block || ' holds ' || counted(count(distinct instance_id), 'instance') || ' that '
-    || listed(contender) || ' was trained on.'
+select 'In ' || block_name(block) || ', ' || listed(contender) || ' was trained on '
+    || counted(count(distinct instance_id), 'instance') || '.'
 from cells where trained_on group by block
 union all
-select 'Block ' || block || ' averages over several sets: ' || listed("set") || '.'
+select 'The means of ' || block_name(block) || ' are over several sets: ' || listed("set") || '.'
 from cells group by block having count(distinct "set") > 1
 union all
-select 'The solvers of block ' || block || ' have different numbers of seeds, which favours the best gap'
-    || ' of those with more.'
+select 'The solvers of ' || block_name(block) || ' have different numbers of seeds,'
+    || ' which favours the best gap of those with more.'
 from cells group by block having count(distinct runs) > 1
 union all
-select 'The solvers of block ' || block || ' ran under different limits: ' || listed(budget) || '.'
+select 'The solvers of ' || block_name(block) || ' ran under different limits: ' || listed(budget) || '.'
 from cells where budget <> 'none' group by block having count(distinct budget) > 1
 union all
 select counted(sum(runs - solved), 'run') || ' of ' || listed(contender) || ' gave no feasible solution'

@@ -1,6 +1,7 @@
--- Mean cost reduction over savings, in percent, and the time that it takes
+-- Mean cost reduction over the baseline (savings, unless another is given), in percent, and the time that it takes
 with baseline as (
-    select instance_id, min(mean_gap) as base from cells where solver = 'savings' group by instance_id
+    select instance_id, min(mean_gap) as base
+    from cells where if(getvariable('baseline') is null, solver = 'savings', is_baseline) group by instance_id
 ), reduced as (
     select block, contender, mean_gap as gap, seconds, 100 * (base - mean_gap) / (100 + base) as saved
     from cells join baseline using (instance_id)

@@ -1,7 +1,8 @@
 -- How many times sooner a solver's mean gap reaches another's final one than that other's did
 -- optional: at_least, at_most
 with lengths as (
-    select block, contender, instance_id, avg(length) as length, max(known_share) as known_share
+    select block, contender, instance_id, avg(length) as length, max(known_share) as known_share,
+        bool_or(is_baseline) as is_baseline
     from courses group by all
 ), weights as (
     select contender, instance_id, 1 / runs / count(*) over (partition by block, contender) as weight from cells
@@ -21,7 +22,8 @@ with lengths as (
         geomean(b.length / a.length) as length_ratio,
         max(a.known_share) as known_share,
         max(b.known_share) as their_known_share
-    from lengths a join lengths b using (instance_id) where a.contender <> b.contender group by all
+    from lengths a join lengths b using (instance_id)
+    where a.contender <> b.contender and is_compared(a.is_baseline, b.is_baseline) group by all
 ), ratios as (
     select block, contender, against, their_gap,
         min(share) filter (share >= 0 and gap <= their_gap + 1e-7) as own_share,
