@@ -1,6 +1,8 @@
 """Options that several commands share, and how their output is printed."""
 
 import functools
+import shutil
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -82,12 +84,17 @@ def cluster(command: Command) -> Command:
     return with_cluster
 
 
-def show(table: "Table", form: str = "table", titled: bool = False) -> None:
+def show(
+    table: "Table", form: str = "table", titled: bool = False, width: int | None = None
+) -> None:
     from routelab.harness.system.console import say
 
     if titled:
         click.echo(f"\n{table.title}\n")
-    click.echo(routelab.render(table, form), nl=False)
+    on_terminal = form == "table" and sys.stdout.isatty()
+    if on_terminal:
+        width = width or shutil.get_terminal_size().columns
+    click.echo(routelab.render(table, form, width=width, bold=on_terminal), nl=False)
     for note in table.notes if form in ("csv", "json") else ():
         say(note)
 

@@ -57,8 +57,22 @@ def query(sql: str, results: tuple[str, ...], form: str) -> None:
 @selection
 @baseline
 @options.form
+@click.option(
+    "--columns",
+    metavar="A,B",
+    default="",
+    help="Those to show, by their names in CSV. In instances: mean,best,gap,seconds.",
+)
+@click.option("--digits", type=int, metavar="N", help="Decimals of gaps, times and other figures.")
+@click.option("--cost-digits", type=int, metavar="N", help="Decimals of costs.")
+@click.option(
+    "--width",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Split the table instances to fit N characters (the terminal, or a page of LaTeX).",
+)
 @click.option("--sql", is_flag=True, help="Print the table's SQL, to read or adapt.")
-def table(name: str | None, form: str, sql: bool, **settings: Any) -> None:
+def table(name: str | None, form: str, width: int | None, sql: bool, **settings: Any) -> None:
     """Print a table, or one from your own .sql file. Without NAME, list them."""
     from routelab.harness.results.tables import table_names, table_sql, title_of
 
@@ -68,7 +82,7 @@ def table(name: str | None, form: str, sql: bool, **settings: Any) -> None:
     elif sql:
         click.echo(table_sql(name), nl=False)
     else:
-        options.show(routelab.table(name, **settings), form)
+        options.show(routelab.table(name, **settings), form, width=width)
 
 
 @click.command()

@@ -11,7 +11,8 @@ from routelab.harness.results.database import SQL, Results, folders_of, holds_re
 from routelab.harness.results.findings import load_findings
 from routelab.harness.results.scores import Scores
 from routelab.harness.results.selection import Selection
-from routelab.harness.results.tables import Table, build_table, table_sql
+from routelab.harness.results.table import Table
+from routelab.harness.results.tables import build_table, table_sql
 from routelab.harness.system.files import blame
 
 _MOST_BLOCKS = 3  # with figures; tables hold them all

@@ -10,7 +10,7 @@ import jinja2
 from routelab.harness.reporting.chapters import Item, read_chapters
 from routelab.harness.reporting.style import Drawing, image, styled
 from routelab.harness.results.database import Results
-from routelab.harness.results.formats import cell_texts, is_numeric
+from routelab.harness.results.printed import Printed
 from routelab.harness.results.selection import Selection
 from routelab.harness.system.files import StrPath, check_writable, write_atomically
 
@@ -56,5 +56,5 @@ def _shown(item: Item) -> dict[str, Any]:
     table = item
     if len(item.rows) > _MOST_ROWS:
         cut = f'The first {_MOST_ROWS:,} of {len(item.rows):,} rows; "routelab table" prints all.'
-        table = replace(item, rows=item.rows[:_MOST_ROWS], notes=[*item.notes, cut])
-    return {"table": table, "cells": cell_texts(table), "numeric": is_numeric(table)}
+        table = replace(item.shortened(_MOST_ROWS), notes=[*item.notes, cut])
+    return {"table": table, "printed": Printed.of(table)}

@@ -12,7 +12,8 @@ from routelab.harness.results.database import Results
 from routelab.harness.results.formats import render
 from routelab.harness.results.scores import Scores
 from routelab.harness.results.selection import Selection
-from routelab.harness.results.tables import Table, table_sql
+from routelab.harness.results.table import Table
+from routelab.harness.results.tables import table_sql
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame, read_text, write_atomically
 from routelab.harness.system.hashing import digest

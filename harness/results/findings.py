@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from routelab.harness.results.tables import Table
+from routelab.harness.results.headings import with_words
+from routelab.harness.results.table import Table
 from routelab.harness.system.files import blame, read_text, write_atomically
 from routelab.solvers.errors import InputError
 
@@ -21,7 +22,7 @@ def load_findings(folder: Path) -> list[Table]:
         return []
     with blame(file):
         try:
-            return [Table(**stored) for stored in json.loads(read_text(file))]
+            return [with_words(Table(**stored)) for stored in json.loads(read_text(file))]
         except (json.JSONDecodeError, TypeError):
             raise InputError(
                 "this file is damaged; delete it, or run `routelab reproduce` again"

@@ -7,111 +7,106 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import zip_longest
 from typing import Any
 
 from tabulate import tabulate
 
-from routelab.harness.results.tables import Table
+from routelab.harness.results.latex import latex
+from routelab.harness.results.printed import SPACING, Printed
+from routelab.harness.results.table import Table
 from routelab.harness.system.console import printable
 from routelab.solvers.errors import unknown
 
-_LATEX = {
-    **{c: "\\" + c for c in "&%$#_{}"},
-    **{c: f"{{{c}}}" for c in "[]*"},  # these would be read as options of the \\ before them
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
-}  # fmt: skip
+_FORMATS = ("table", "csv", "json", "markdown", "latex")
+_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
-def render(table: Table, form: str = "table") -> str:
-    """`form` is `table`, `csv`, `json`, `markdown` or `latex`. CSV and JSON leave the notes out."""
-    if form not in _RENDERERS:
-        raise unknown("format", form, _RENDERERS)
-    return _RENDERERS[form](table)
+def render(
+    table: Table, form: str = "table", *, width: int | None = None, bold: bool = False
+) -> str:
+    """`form` is `table`, `csv`, `json`, `markdown` or `latex`. CSV and JSON leave the notes out.
+
+    Args:
+        width: in characters. A wider table with a group of columns for each solver comes in
+            several parts. By default only LaTeX is split, to fit a page.
+        bold: mark the best values of the form `table` with a terminal's codes.
+    """
+    match form:
+        case "table":
+            return _plain(table, width, bold)
+        case "csv":
+            return _csv(table)
+        case "json":
+            return _json(table)
+        case "markdown":
+            return _markdown(table, width)
+        case "latex":
+            return latex(table, width)
+    raise unknown("format", form, _FORMATS)
 
 
-def is_numeric(table: Table) -> list[bool]:
-    kinds = (int, float, Decimal, type(None))
-    return [all(isinstance(row[c], kinds) for row in table.rows) for c in range(len(table.columns))]
+def _plain(table: Table, width: int | None, bold: bool) -> str:
+    stress = "\x1b[1m{}\x1b[0m" if bold else "{}"
+    parts = ["\n".join(_plain_lines(part, stress)) for part in Printed.of(table).parts(width)]
+    return "\n".join(["\n\n".join(parts), *map(printable, table.notes)]) + "\n"
 
 
-def cell_texts(table: Table) -> list[list[str]]:
-    """Each column of numbers gets the decimals that its values need, up to six."""
+def _plain_lines(printed: Printed, stress: str) -> list[str]:
+    space = " " * SPACING
     columns = []
-    for values in zip(*table.rows, strict=True):
-        floats = [v for v in values if isinstance(v, float) and (v == 0 or 1e-4 <= abs(v) < 1e15)]
-        decimals = max((len(f"{v:.6f}".rstrip("0").partition(".")[2]) for v in floats), default=0)
-        columns.append([_text(value, decimals) for value in values])
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _text(value: Any, decimals: int) -> str:
-    if isinstance(value, float):
-        return (
-            f"{value + 0:.{decimals}f}"
-            if value == 0 or 1e-4 <= abs(value) < 1e15
-            else f"{value:.3g}"
+    for group in printed.groups:
+        widths = [column.width for column in group.columns]
+        widths[0] += group.width - len(space.join(" " * width for width in widths))
+        for column, width in zip(group.columns, widths, strict=True):
+            align = str.rjust if column.is_numeric else str.ljust
+            cells = [align(text, width) for text in column.texts]
+            for r in column.bold_rows:
+                cells[r] = stress.format(cells[r])
+            if printed.has_closing:
+                cells.insert(-1, "-" * width)
+            columns.append([align(column.words, width), "-" * width, *cells])
+    # Names are aligned at their last lines, so they are laid out from the bottom up.
+    names = zip_longest(*(reversed(group.name_lines()) for group in printed.groups), fillvalue="")
+    above = [
+        space.join(
+            name.center(group.width) for name, group in zip(line, printed.groups, strict=True)
         )
-    return "-" if value is None else printable(str(value))
-
-
-def _styled(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-    return [
-        [
-            bold.replace("X", escape(text)) if (r, c) in table.best else escape(text)
-            for c, text in enumerate(row)
-        ]
-        for r, row in enumerate(cell_texts(table))
+        for line in names
     ]
+    lines = [*reversed(above), *map(space.join, zip(*columns, strict=True))]
+    return [line.rstrip() for line in lines]
 
 
-def _aligned(table: Table, rows: list[list[str]], escape: Callable[[str], str], style: str) -> str:
-    sides = ["right" if numeric else "left" for numeric in is_numeric(table)] if rows else None
-    headers = [escape(printable(column)) for column in table.columns]
-    return tabulate(rows, headers, style, disable_numparse=True, colalign=sides)
-
-
-def _plain(table: Table) -> str:
-    return (
-        "\n".join([_aligned(table, cell_texts(table), str, "simple"), *map(printable, table.notes)])
-        + "\n"
-    )
-
-
-def _markdown(table: Table) -> str:
+def _markdown(table: Table, width: int | None) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-    body = _aligned(table, _styled(table, escape, "**X**"), escape, "pipe")
-    return "\n\n".join([body, *(escape(printable(note)) for note in table.notes)]) + "\n"
+    parts = [_pipe_table(part, escape) for part in Printed.of(table).parts(width)]
+    return "\n\n".join([*parts, *(escape(printable(note)) for note in table.notes)]) + "\n"
 
 
-def _latex(table: Table) -> str:
-    def escape(text: str) -> str:
-        return printable(text).translate(str.maketrans(_LATEX))
-
-    def line(cells: Any) -> str:
-        return " & ".join(cells) + r" \\"
-
-    sides = "".join("r" if numeric else "l" for numeric in is_numeric(table))
-    lines = [
-        rf"\begin{{tabular}}{{{sides}}}",
-        r"\toprule", line(map(escape, table.columns)), r"\midrule",
-        *map(line, _styled(table, escape, r"\textbf{X}")), r"\bottomrule", r"\end{tabular}",
-        *(rf"\par{{\footnotesize {escape(note)}}}" for note in table.notes),
-    ]  # fmt: skip
-    return "\n".join(lines) + "\n"
+def _pipe_table(printed: Printed, escape: Callable[[str], str]) -> str:
+    headers = []
+    cells = []
+    for column in printed.columns:
+        headers.append(escape(f"{column.group}: {column.words}" if column.group else column.words))
+        texts = list(map(escape, column.texts))
+        cells.append([f"**{t}**" if r in column.bold_rows else t for r, t in enumerate(texts)])
+    rows = list(zip(*cells, strict=True))
+    sides = ["right" if column.is_numeric else "left" for column in printed.columns]
+    return tabulate(rows, headers, "pipe", disable_numparse=True, colalign=sides if rows else None)
 
 
 def _csv(table: Table) -> str:
     def inert(value: Any) -> Any:
         """A spreadsheet would run text that starts like a formula."""
-        return "'" + value if isinstance(value, str) and value.startswith((*"=+-@\t\r",)) else value
+        is_formula = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+        return "'" + value if is_formula else value
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        map(inert, row) for row in [table.columns, *table.rows]
-    )
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(map(inert, row) for row in [table.columns, *table.rows])
     return text.getvalue()
 
 
@@ -119,12 +114,13 @@ def _json(table: Table) -> str:
     def finite(value: Any) -> Any:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
+    def plain(value: Any) -> float | str:
+        return float(value) if isinstance(value, Decimal) else str(value)
+
+    # A query may give two columns the same name, which an object cannot hold.
     names = [
         name if table.columns.index(name) == c else f"{name}_{c + 1}"
         for c, name in enumerate(table.columns)
     ]
     rows = [dict(zip(names, map(finite, row), strict=True)) for row in table.rows]
-    return json.dumps(rows, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)) + "\n"
-
-
-_RENDERERS = {"table": _plain, "csv": _csv, "json": _json, "markdown": _markdown, "latex": _latex}
+    return json.dumps(rows, default=plain) + "\n"

@@ -6,61 +6,25 @@ Further comments say how it is shown:
     -- optional: at_least, at_most                    columns that are left out when empty
     -- lowest: mean_gap, best_gap per block, size     bold in each column, among rows of one group
     -- lowest across: _mean, _best                    bold in each row, among columns that end so
+    -- groups: mean, best                             columns like hgs_mean stand under their solver
+    -- on request: seconds                            columns that are left out unless asked for
+    -- closing row: Mean                              names the last row, if its first value is null
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
-import duckdb
-import pyarrow as pa
-
-from routelab.harness.results.database import SQL, Results, first_line, run_sql
+from routelab.harness.results.database import SQL, Results, run_sql
+from routelab.harness.results.headings import Digits, split_column, with_words
 from routelab.harness.results.scores import Scores, comments
-from routelab.harness.results.selection import Selection
+from routelab.harness.results.selection import Selection, as_list
+from routelab.harness.results.table import Cell, Heading, Table
 from routelab.harness.system.files import StrPath, blame, read_text
-from routelab.solvers.errors import InputError, unknown
-
-#: A row and a column.
-Cell = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: list[str]
-    rows: list[tuple[Any, ...]]
-    title: str = ""
-    notes: list[str] = field(default_factory=list)
-    #: The values to stress.
-    best: set[Cell] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, relation: duckdb.DuckDBPyRelation) -> "Table":
-        try:
-            return cls(relation.columns, relation.fetchall())
-        except duckdb.Error as error:
-            raise InputError(f"SQL: {first_line(error)}") from None
-
-    def to_dicts(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
-
-    def to_arrow(self) -> pa.Table:
-        return pa.table([self.values(c) for c in range(len(self.columns))], self.columns)
-
-    def values(self, column: int) -> list[Any]:
-        return [row[column] for row in self.rows]
-
-    def keeping(self, columns: list[int]) -> "Table":
-        """The same table with only these columns, in this order."""
-        return replace(
-            self,
-            columns=[self.columns[c] for c in columns],
-            rows=[tuple(row[c] for c in columns) for row in self.rows],
-            best={(r, columns.index(c)) for r, c in self.best if c in columns},
-        )
+from routelab.solvers.errors import unknown
 
 
 def table_names() -> list[str]:
@@ -82,32 +46,96 @@ def title_of(sql: str) -> str:
     return comment[1] if comment else ""
 
 
-def table(name: StrPath, results: Results = "results", **selection: Unpack[Selection]) -> Table:
+def table(
+    name: StrPath,
+    results: Results = "results",
+    *,
+    columns: str | Sequence[str] = (),
+    digits: int | None = None,
+    cost_digits: int | None = None,
+    **selection: Unpack[Selection],
+) -> Table:
     """A table by name, such as `summary`, or from a .sql file of your own.
 
-    `Selection` describes the keywords that choose its rows.
+    Args:
+        columns: those to show, by their names in CSV. In `instances`, each solver has `mean`,
+            `best`, `gap` and `seconds`.
+        digits: the decimals of gaps, times and other figures.
+        cost_digits: those of costs.
+        selection: which rows to make it from.
     """
     sql = table_sql(name)
-    return build_table(Scores(results, **selection), sql)
+    chosen = [word.strip() for listing in as_list(columns) for word in listing.split(",") if word]
+    precision = Digits(digits, cost_digits)
+    built = build_table(Scores(results, **selection), sql, chosen, precision)
+    return built if name in table_names() else _under_own_names(built, sql)
 
 
-def build_table(scores: Scores, sql: str) -> Table:
-    plain = Table.of(run_sql(scores.database, sql))
-    whole = replace(
-        plain,
-        title=title_of(sql),
-        notes=comments(sql, "note") + scores.notes(sql),
-        best=_best(plain, sql),
-    )
-    optional = [name for listing in comments(sql, "optional") for name in listing.split(", ")]
+def build_table(
+    scores: Scores, sql: str, columns: Sequence[str] = (), digits: Digits | None = None
+) -> Table:
+    digits = digits or Digits()
+    scores.database.execute("set variable digits = ?", [digits.figures])
+    scores.database.execute("set variable cost_digits = ?", [digits.costs])
+    built = Table.of(run_sql(scores.database, sql))
+    notes = comments(sql, "note") + scores.notes(sql)
+    built = replace(built, title=title_of(sql), notes=notes, best=_best(built, sql))
+    built = _with_closing_row(built, sql)
+    kept = _chosen(built, sql, columns) if columns else _usual(built, sql)
+    if built.columns[0] == "block":
+        # Rows of different blocks must never look comparable.
+        is_needed = len(set(built.values(0))) > 1 or scores.block_count() > 1 or "block" in columns
+        kept = [c for c in kept if c != 0]
+        kept = [0, *kept] if is_needed else kept
+    return with_words(built.keeping(kept), _listed(sql, "groups"), digits)
 
-    def says_nothing(column: int, name: str) -> bool:
-        values = whole.values(column)
-        if (column, name) == (0, "block"):
-            return len(set(values)) <= 1 and scores.block_count() <= 1
-        return name in optional and all(value is None for value in values)
 
-    return whole.keeping([c for c, name in enumerate(whole.columns) if not says_nothing(c, name)])
+def _listed(sql: str, key: str) -> list[str]:
+    return [name for listing in comments(sql, key) for name in listing.split(", ")]
+
+
+def _under_own_names(table: Table, sql: str) -> Table:
+    """A user's columns may not mean what ours of the same name do."""
+    headings = {}
+    for column, heading in table.headings.items():
+        group, name = split_column(column, _listed(sql, "groups"))
+        headings[column] = Heading(name, group, heading.number_format)
+    return replace(table, headings=headings)
+
+
+def _with_closing_row(table: Table, sql: str) -> Table:
+    names = comments(sql, "closing row")
+    if not names or not table.rows or table.rows[-1][0] is not None:
+        return table
+    return replace(table, rows=table.rows[:-1], closing=(names[0], *table.rows[-1][1:]))
+
+
+def _usual(table: Table, sql: str) -> list[int]:
+    measures = _listed(sql, "groups")
+    on_request = _listed(sql, "on request")
+    optional = _listed(sql, "optional")
+    kept = []
+    for c, column in enumerate(table.columns):
+        _, name = split_column(column, measures)
+        is_empty = name in optional and all(value is None for value in table.values(c))
+        if name not in on_request and not is_empty:
+            kept.append(c)
+    return kept
+
+
+def _chosen(table: Table, sql: str, wanted: Sequence[str]) -> list[int]:
+    """The columns before the groups all stay, unless some of them are named."""
+    measures = _listed(sql, "groups")
+    places = {split_column(column, measures): c for c, column in enumerate(table.columns)}
+    names = list(dict.fromkeys(name for _, name in places))
+    for name in wanted:
+        if name not in names:
+            raise unknown("column", name, names)
+    leading = [name for name in wanted if ("", name) in places]
+    kept = [places["", name] for name in leading or names if ("", name) in places]
+    for group in dict.fromkeys(group for group, _ in places if group):
+        kept += [places[group, name] for name in wanted if (group, name) in places]
+    return list(dict.fromkeys(kept))
 
 
 def _best(table: Table, sql: str) -> set[Cell]:

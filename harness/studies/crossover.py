@@ -6,7 +6,8 @@ from pathlib import Path
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.pools import keep_open
 from routelab.harness.results.findings import save_findings
-from routelab.harness.results.tables import Table
+from routelab.harness.results.headings import with_words
+from routelab.harness.results.table import Table
 from routelab.harness.studies.batches import require_success
 from routelab.harness.studies.crossover_claims import at_equal_time, effort_to_optimum, gaps_at
 from routelab.harness.studies.cut_labels import label_cuts
@@ -85,7 +86,7 @@ def reproduce_crossover(
         ("It loses on time", at_equal_time(timed, by_time[0], by_time[1])),
     ]
     title = "Guichard and Cappart: claims and measurements"
-    findings = [Table(["the paper's claim", "here"], rows, title), quality]
+    findings = [with_words(Table(["the paper's claim", "here"], rows, title)), quality]
     for name in ("", "exhaustive", "iterations", "time"):
         save_findings(folder / name, findings)
     return [

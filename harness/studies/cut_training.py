@@ -3,7 +3,8 @@
 import numpy as np
 
 from routelab.harness.results.database import Results
-from routelab.harness.results.tables import Table
+from routelab.harness.results.headings import with_words
+from routelab.harness.results.table import Table
 from routelab.harness.studies.training import (
     Labels,
     need_torch,
@@ -70,12 +71,13 @@ def cut_quality(model: Model, rows: list[Labels]) -> Table:
     ]
     instances = len({row["instance_id"] for row in rows})
     best = round(float(np.mean([mating.cut_scores.max() for mating in matings])), 4)
-    return Table(
+    quality = Table(
         ["chooser", "rank_correlation", "score_of_picked_cut"],
         [*lines, ("best cut", None, best)],
         "Cuts picked for held-out matings",
         [f"Means over {len(rows)} matings of {instances} instances."],
     )
+    return with_words(quality)
 
 
 def _mating(row: Labels) -> CutLabels:

@@ -6,7 +6,8 @@ from routelab.harness.execution.cluster import Cluster
 from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.reporting.page import report
-from routelab.harness.results.tables import Table, table
+from routelab.harness.results.table import Table
+from routelab.harness.results.tables import table
 from routelab.harness.studies.batches import require_success
 from routelab.harness.system.files import StrPath
 

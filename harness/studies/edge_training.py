@@ -3,7 +3,8 @@
 import numpy as np
 
 from routelab.harness.results.database import Results
-from routelab.harness.results.tables import Table
+from routelab.harness.results.headings import with_words
+from routelab.harness.results.table import Table
 from routelab.harness.studies.training import (
     Labels,
     need_torch,
@@ -61,7 +62,7 @@ def train_edges(
     instances = len({row["instance_id"] for row in held_out})
     p = share if scorer == "mlp" else None
     row = (scorer, p, instances, int(decided.sum()), *rates)
-    return Table(COLUMNS, [row], "Classification of the edges of held-out instances")
+    return with_words(Table(COLUMNS, [row], "Classification of the edges of held-out instances"))
 
 
 def classification_rates(good: np.ndarray, guessed_good: np.ndarray) -> list[float]:

@@ -8,7 +8,8 @@ from routelab.harness.experiments.config import Experiment
 from routelab.harness.experiments.running import run
 from routelab.harness.registry.resolve import resolve
 from routelab.harness.results.scores import Scores
-from routelab.harness.results.tables import Table, build_table, table_sql
+from routelab.harness.results.table import Table
+from routelab.harness.results.tables import build_table, table_sql
 from routelab.harness.specs.budget import Budget
 from routelab.harness.studies.batches import require_success
 

@@ -7,7 +7,8 @@ from typing import Any
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.pools import keep_open
 from routelab.harness.results.findings import save_findings
-from routelab.harness.results.tables import Table
+from routelab.harness.results.headings import with_words
+from routelab.harness.results.table import Table
 from routelab.harness.studies.batches import require_success
 from routelab.harness.studies.edge_labels import SHARES, label_edges
 from routelab.harness.studies.edge_training import COLUMNS, train_edges
@@ -67,7 +68,8 @@ def reproduce_sublists(
         require_success(swept, folder)
         measured = measure(unseen, entries, 1, folder, folder, cluster)
 
-    classes = Table(COLUMNS, rates, "The paper's MLP on the edges of held-out instances")
+    title = "The paper's MLP on the edges of held-out instances"
+    classes = with_words(Table(COLUMNS, rates, title))
     findings = [_claims(measured, classes), classes, _against_controls(measured)]
     save_findings(folder, findings)
     return [*findings, measured.table("reduction"), measured.table("sublists-list-length")]
@@ -110,7 +112,7 @@ def _claims(measured: Measured, classes: Table) -> Table:
         ("", balance(largest_p)),
     ]
     title = "Legrand et al.: claims and measured cost reductions"
-    return Table(["the paper's claim", "here"], rows, title)
+    return with_words(Table(["the paper's claim", "here"], rows, title))
 
 
 def _against_controls(measured: Measured) -> Table:

@@ -24,7 +24,7 @@ from .harness.results.exporting import export as export
 from .harness.results.formats import render as render
 from .harness.results.selection import Selection as Selection
 from .harness.results.store import repair as repair
-from .harness.results.tables import Table as Table
+from .harness.results.table import Table as Table
 from .harness.results.tables import table as table
 from .harness.experiments.solving import solve as solve
 from .harness.studies.crossover import reproduce_crossover as reproduce_crossover

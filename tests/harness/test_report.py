@@ -41,7 +41,7 @@ def test_in_a_browser_images_load_names_are_text_and_tables_sort(page):
         assert not os.environ.get("CI")
         pytest.skip("chromium is not on the path")
     probe = """<script>onload = () => {
-        const table = document.querySelector("table"), gap = [...table.rows[0].cells].find(c => c.textContent == "mean_gap");
+        const table = document.querySelector("table"), gap = [...table.rows[0].cells].find(c => c.textContent == "Mean gap (%)");
         gap.firstChild.click(); gap.firstChild.click();
         document.title = [...table.tBodies[0].rows].map(r => r.cells[0].textContent).slice(1).join("~")
             + "~" + [...document.images].filter(image => image.naturalWidth).length;

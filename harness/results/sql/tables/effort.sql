@@ -7,7 +7,7 @@ with moments as (
     union all
     select 'seconds', * from gaps_at('seconds', [0.1, 0.3, 1, 3, 10, 30, 100, 1000])
 )
-select block, axis, moment as "at", contender as solver, round(whole_mean(gap), 3) as mean_gap
+select block, axis, moment as "at", contender as solver, rounded(whole_mean(gap), 3) as mean_gap
 from moments
 group by block, axis, moment, contender having bool_and(still_running)
 order by block, axis, moment, mean_gap, solver;

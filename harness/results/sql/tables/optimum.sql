@@ -14,5 +14,5 @@ with hits as (
 select block, solver, runs, reached,
     if(has_median, iterations, null) as iterations,
     if(has_median, local_searches, null) as local_searches,
-    if(has_median, round(seconds, 3), null) as seconds
+    if(has_median, rounded(seconds, 3), null) as seconds
 from efforts order by block, reached desc, solver;

@@ -1,6 +1,6 @@
 -- Wins, ties and losses on instance means; two-sided Wilcoxon signed-rank test with Holm's correction
 select block, solver, against, instances, wins, ties, losses,
-    round(gap - their_gap, 3) as gap_difference,
+    rounded(gap - their_gap, 3) as gap_difference,
     format('{:.3g}', p)::double as p,
     format('{:.3g}', p_holm)::double as p_holm
 from pair_tests order by block, gap, their_gap, solver, against;

@@ -17,8 +17,8 @@ with lined as (
 select block, family as solver, budget as "limit", parameter, value,
     count(*) as instances,
     sum(failed) as failed,
-    round(avg(varied.mean_gap), 3) as mean_gap,
-    round(margin(varied.mean_gap), 3) as ci95,
-    round(avg(seconds), 3) as seconds
+    rounded(avg(varied.mean_gap), 3) as mean_gap,
+    rounded(margin(varied.mean_gap), 3) as ci95,
+    rounded(avg(seconds), 3) as seconds
 from varied group by block, family, budget, parameter, value
 order by block, family, budget, parameter, try_cast(value as double), value;

@@ -22,7 +22,7 @@ with timed as (
     from integrals group by block, contender, instance_id
 )
 select block, contender as solver, count(*) as instances,
-    round(whole_mean(whole), 4) as primal_integral,
-    if(primal_integral is null, null, round(margin(whole), 4)) as ci95,
-    round(avg(common) filter (partly_unknown), 4) as while_all_known
+    rounded(whole_mean(whole), 4) as primal_integral,
+    if(primal_integral is null, null, rounded(margin(whole), 4)) as ci95,
+    rounded(avg(common) filter (partly_unknown), 4) as while_all_known
 from means group by block, contender order by block, while_all_known, primal_integral, solver;

@@ -1,5 +1,5 @@
 -- Verified solutions that beat the best-known cost; "routelab export --records" writes them as .sol files
-select instance, best_known, cost, round(gap_to(cost, best_known), 4) as gap, len(routes) as routes,
+select instance, best_known, cost, rounded(gap_to(cost, best_known), 4) as gap, len(routes) as routes,
     solver, seed, run_id,
     -- The published costs of these sets assume the fleet size in the name.
     case when regexp_matches(instance, '^[ABEFMP]-n')

@@ -7,9 +7,9 @@ with baseline as (
     from cells join baseline using (instance_id)
 )
 select block, contender as solver, count(*) as instances,
-    round(avg(gap), 3) as mean_gap,
-    round(avg(saved), 3) as reduction,
-    round(margin(saved), 3) as ci95,
-    round(avg(seconds), 4) as mean_seconds,
-    round(max(seconds), 4) as most_seconds
+    rounded(avg(gap), 3) as mean_gap,
+    rounded(avg(saved), 3) as reduction,
+    rounded(margin(saved), 3) as ci95,
+    rounded(avg(seconds), 4) as mean_seconds,
+    rounded(max(seconds), 4) as most_seconds
 from reduced group by block, contender order by block, reduction desc, solver;

@@ -6,8 +6,8 @@ with classes(low, high) as (
 select block, low || '-' || high as size, contender as solver,
     count(*) as instances,
     sum(failed) as failed,
-    round(avg(c.mean_gap), 3) as mean_gap,
-    round(margin(c.mean_gap), 3) as ci95,
-    round(avg(c.best_gap), 3) as best_gap
+    rounded(avg(c.mean_gap), 3) as mean_gap,
+    rounded(margin(c.mean_gap), 3) as ci95,
+    rounded(avg(c.best_gap), 3) as best_gap
 from cells c join classes on customers between low and high
 group by block, low, high, contender order by block, low, mean_gap, solver;

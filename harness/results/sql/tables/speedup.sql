@@ -27,14 +27,14 @@ with lengths as (
 ), ratios as (
     select block, contender, against, their_gap,
         min(share) filter (share >= 0 and gap <= their_gap + 1e-7) as own_share,
-        round(length_ratio * their_share / nullif(own_share, 0), 2) as ratio,
+        rounded(length_ratio * their_share / nullif(own_share, 0), 2) as ratio,
         -- A solver that got there before it first spoke may have done so at any earlier time.
         known_share = 0 or own_share > known_share + 1e-9 as dated,
         their_known_share = 0 or their_share > their_known_share + 1e-9 as theirs_dated
     from duels join ends using (block, against) join curves using (block, contender)
     group by block, contender, against, their_gap, their_share, length_ratio, known_share, their_known_share
 )
-select block, contender as solver, against, round(their_gap, 3) as their_final_gap,
+select block, contender as solver, against, rounded(their_gap, 3) as their_final_gap,
     if(dated and theirs_dated, ratio, null) as times_faster,
     if(theirs_dated and not dated, ratio, null) as at_least,
     if(dated and not theirs_dated, ratio, null) as at_most

@@ -10,5 +10,5 @@ with numbered as (
     where position * length % total < length
     group by all
 )
-select model, trained_on, length, count(*) as instances, round(avg(reduction), 3) as mean_reduction
+select model, trained_on, length, count(*) as instances, rounded(avg(reduction), 3) as mean_reduction
 from best group by all order by trained_on, length, mean_reduction desc, model;

@@ -4,9 +4,9 @@ select block, label as solver, budget as "limit",
     count(*) as instances,
     sum(runs) as runs,
     sum(failed) as failed,
-    round(avg(c.mean_gap), 3) as mean_gap,
-    round(margin(c.mean_gap), 3) as ci95,
-    round(avg(c.best_gap), 3) as best_gap,
-    round(avg(seconds), 3) as seconds,
+    rounded(avg(c.mean_gap), 3) as mean_gap,
+    rounded(margin(c.mean_gap), 3) as ci95,
+    rounded(avg(c.best_gap), 3) as best_gap,
+    rounded(avg(seconds), 3) as seconds,
     gap_to
 from cells c group by all order by block, mean_gap, solver, "limit";

@@ -14,11 +14,11 @@ with started as (
     qualify count(*) over (partition by instance_id, kind) = count(distinct contender) over (partition by block, kind)
 ), means as (
     select block, contender,
-        round(geomean(if(kind = 'whole', rate, null)), 1) as iterations_per_second,
-        round(geomean(if(kind = 'under way', rate, null)), 1) as once_under_way
+        rounded(geomean(if(kind = 'whole', rate, null)), 1) as iterations_per_second,
+        rounded(geomean(if(kind = 'under way', rate, null)), 1) as once_under_way
     from shared group by block, contender
 ), overruns as (
-    select block, contender, round(max(seconds - time_limit), 3) as worst_overrun_seconds
+    select block, contender, rounded(max(seconds - time_limit), 3) as worst_overrun_seconds
     from scores group by block, contender
 )
 select block, contender as solver, iterations_per_second, once_under_way, worst_overrun_seconds

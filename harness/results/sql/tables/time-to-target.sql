@@ -17,9 +17,9 @@ with times as (
     from times group by block, target_gap, contender, instance_id
 )
 select block, target_gap, contender as solver, sum(attempts) as runs,
-    round(100 * sum(successes) / runs, 1) as percent_reached,
-    if(bool_and(dated), round(whole_mean(expected), 3), null) as expected_seconds,
-    if(bool_and(dated), null, round(whole_mean(expected), 3)) as at_most_seconds,
-    if(bool_and(dated), round(sum(seconds_of_successes) / sum(successes), 3), null) as seconds_if_reached
+    rounded(100 * sum(successes) / runs, 1) as percent_reached,
+    if(bool_and(dated), rounded(whole_mean(expected), 3), null) as expected_seconds,
+    if(bool_and(dated), null, rounded(whole_mean(expected), 3)) as at_most_seconds,
+    if(bool_and(dated), rounded(sum(seconds_of_successes) / sum(successes), 3), null) as seconds_if_reached
 from by_instance group by block, target_gap, contender
 order by block, target_gap desc, percent_reached desc, expected_seconds, solver;
