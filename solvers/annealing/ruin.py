@@ -29,33 +29,26 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
         route = state.routes[CURRENT, np.uint32(index)]
         touch(state, np.uint32(index))
         change -= route_cost(state, route)
-        _remove_string(state, customer, np.uint32(index), longest)
+        # Half of the strings are split: their middle is spared. (As a helper this is 5% slower.)
+        length = int(uniform(rng) * min(route.size, longest)) + 1
+        spared = 0
+        if 1 < length < route.size and below(rng, 2):
+            spared = 1
+            while length + spared < route.size and uniform(rng) < _KEEP_MORE:
+                spared += 1
+        position = state.customers[customer].position
+        span = length + spared
+        earliest = max(0, position - span + 1)
+        latest = min(position, route.size - span)
+        start = earliest + below(rng, latest - earliest + 1)
+        first_part = 1 + below(rng, length - 1) if spared else length
+        if spared:
+            _remove(state, np.uint32(index), start + first_part + spared, length - first_part)
+        _remove(state, np.uint32(index), start, first_part)
         change += route_cost(state, route)
         if status.touched == strings:
             break
     return change
-
-
-@inline
-def _remove_string(state: Annealing, customer: Any, index: Any, longest: float) -> None:
-    """Takes out a random string around the customer. Half are split: their middle is spared."""
-    rng = state.rng
-    size = state.routes[CURRENT, index].size
-    length = int(uniform(rng) * min(size, longest)) + 1
-    spared = 0
-    if 1 < length < size and below(rng, 2):
-        spared = 1
-        while length + spared < size and uniform(rng) < _KEEP_MORE:
-            spared += 1
-    position = state.customers[customer].position
-    span = length + spared
-    earliest = max(0, position - span + 1)
-    latest = min(position, size - span)
-    start = earliest + below(rng, latest - earliest + 1)
-    first_part = 1 + below(rng, length - 1) if spared else length
-    if spared:
-        _remove(state, index, start + first_part + spared, length - first_part)
-    _remove(state, index, start, first_part)
 
 
 @inline
