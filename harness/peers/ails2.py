@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 
 from routelab.harness.peers.ails2_server import Progress, Request, Tick
+from routelab.harness.peers.failure import failure
 from routelab.harness.peers.java import OLDEST_JAVA, find_java
 from routelab.harness.peers.plain_file import diagonal, routes_in, write_plain
 from routelab.harness.peers.refusals import limit_size, require_plain
@@ -86,9 +87,10 @@ class _Server:
             run.other_cpu_seconds += self._cpu_seconds() - cpu_before
             self._process.suspend()
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
+            code = self._tree.process.wait()
             self._tree.kill()
             self._log.seek(0)
-            raise RuntimeError(f"AILS-II failed: {self._log.read().strip()[-300:]}") from None
+            raise failure("AILS-II", code, self._log.read()) from None
         except BaseException:
             self._tree.kill()
             raise

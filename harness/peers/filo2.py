@@ -16,12 +16,13 @@ from pathlib import Path
 
 import numpy as np
 
+from routelab.harness.peers.failure import failure
 from routelab.harness.peers.plain_file import diagonal, routes_in, write_plain
 from routelab.harness.peers.refusals import require_plain
 from routelab.harness.peers.timing import TICK_SECONDS, add_to_trace, true_cost
 from routelab.harness.peers.whole_numbers import Amounts, power_of_two, whole_loads
 from routelab.harness.system.machine import cpu_seconds
-from routelab.harness.system.processes import ProcessTree, describe_exit
+from routelab.harness.system.processes import ProcessTree
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Run
@@ -153,8 +154,7 @@ class _Program:
         finally:
             tree.kill()
         if code := tree.process.returncode:
-            last_words = printed.decode(errors="replace").strip()[-300:]
-            raise RuntimeError(f"FILO2 {describe_exit(code)} {last_words}".strip())
+            raise failure("FILO2", code, printed.decode(errors="replace"))
         return seconds
 
     def routes(self) -> Routes:

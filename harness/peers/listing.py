@@ -18,6 +18,8 @@ class PeerListing:
     warm_starts: bool = False
     #: Whether it has a run of its own for when no limit is given.
     has_default_run: bool = False
+    #: Whether its own wall clock can end a run, so that a busy core may cut it short.
+    watches_the_wall_clock: bool = False
     #: Seconds per iteration and customer.
     pace: float = 1e-6
     #: Seconds per iteration, whatever the size.
@@ -48,6 +50,7 @@ PEERS = {
         "routelab.harness.peers.ortools",
         "routelab.harness.peers.ortools:OrToolsParams",
         packages=("ortools",),
+        watches_the_wall_clock=True,
         pace=1e-4,
     ),
     "filo2": PeerListing(

@@ -40,6 +40,9 @@ class Peer(Solver):
         ours = digest(adapter, params_class(self.listing.params)())
         return f"{'-'.join(theirs)}+{ours[:6]}"
 
+    def may_watch_the_wall_clock(self) -> bool:
+        return self.listing.watches_the_wall_clock
+
     def admit(self, instance: Instance, run: Run) -> None:
         lacking = _missing_program(self.listing)
         require(not lacking, f"it {lacking}")

@@ -4,6 +4,8 @@ import csv
 import itertools
 import math
 import os
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -16,11 +18,13 @@ import routelab
 from routelab import InputError, Instance
 from routelab.harness.experiments.attempt import timed_run
 from routelab.harness.peers import ails2, filo2, ref_hgs
+from routelab.harness.peers.java import find_java
 from routelab.harness.peers.listing import PEERS
 from routelab.harness.peers.timing import would_count
 from routelab.harness.peers.whole_numbers import whole_distances, whole_durations, whole_loads
 from routelab.harness.registry.peer import installation
 from routelab.harness.registry.resolve import resolve
+from routelab.harness.system.processes import KilledError
 from routelab.solvers import Run
 from tests.support import INPUTS, excess, needs_peer, random_instance
 
@@ -208,6 +212,55 @@ def test_ails2_keeps_one_java_that_sleeps_between_runs():
     assert ails2._server._process == java
     time.sleep(0.1)
     assert java.status() == psutil.STATUS_STOPPED
+
+
+COOLING = """
+import sys, threading, time
+from pathlib import Path
+from routelab.harness.peers import ails2, ails2_server
+from routelab.solvers import Run
+from routelab.solvers.generate import Recipe, generate
+
+ails2_server._start_java()
+request = ails2._request(generate(Recipe(25)), Run(time_limit=300), Path(sys.argv[1]))
+search = ails2_server._Search(request)
+thread = threading.Thread(target=search.run)
+thread.start()
+while (iterations := search.progress(False).iterations) < 300:
+    search.follow_clock(iterations)  # a clock on which an iteration takes a second
+    time.sleep(0.002)
+search.stop()
+thread.join()
+print(search._schedules[1].getEta())
+"""
+
+
+def test_ails2_cools_over_the_runs_clock_and_not_its_own(tmp_path):
+    needs_peer("ails2")
+    command = [sys.executable, "-c", COOLING, tmp_path / "instance.vrp"]
+    environment = os.environ | {"JAVA_HOME": find_java().home}
+    printed = subprocess.check_output(command, env=environment)
+    assert float(printed.split()[-1]) < 0.1  # it goes from 1 to 0.01
+
+
+def test_a_failure_of_ails2_names_its_cause_and_spoils_no_later_run(monkeypatch):
+    monkeypatch.setattr(ails2, "_WARM_UP_ROUNDS", 0)
+    monkeypatch.setattr(ails2, "_server", None)
+    instance = random_instance(0, 30, "round")
+    before = solve_briefly(instance, "ails2").routes
+    no_demand = Instance(np.zeros(31), 1, coordinates=instance.coordinates)
+    with pytest.raises(RuntimeError, match="AILS-II exited with status 1"):
+        ails2.solve(no_demand, Run(iteration_limit=5))
+    assert solve_briefly(instance, "ails2").routes == before
+
+    def clock():
+        ails2._server._tree.process.kill()
+        return 0.0
+
+    run = Run(time_limit=1)
+    run.clock = clock
+    with pytest.raises(KilledError):
+        ails2.solve(instance, run)
 
 
 @pytest.mark.parametrize("name", ["ails2", "filo2"])
