@@ -43,7 +43,15 @@ _WORDS = {
 }
 _COSTS = {"reference", "best_known", "cost", "mean", "best"}
 #: Values that span many orders of magnitude, or were chosen and not measured.
-_FORMATS = {"p": ".3g", "p_holm": ".3g", "target_gap": "g", "at": "g"}
+_FORMATS = {
+    "p": ".3g",
+    "p_holm": ".3g",
+    "target_gap": "g",
+    "at": "g",
+    "times_faster": "g",
+    "at_least": "g",
+    "at_most": "g",
+}
 
 
 @dataclass(frozen=True)

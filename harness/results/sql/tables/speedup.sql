@@ -27,7 +27,7 @@ with lengths as (
 ), ratios as (
     select block, contender, against, their_gap,
         min(share) filter (share >= 0 and gap <= their_gap + 1e-7) as own_share,
-        rounded(length_ratio * their_share / nullif(own_share, 0), 2) as ratio,
+        format('{:.3g}', length_ratio * their_share / nullif(own_share, 0))::double as ratio,
         -- A solver that got there before it first spoke may have done so at any earlier time.
         known_share = 0 or own_share > known_share + 1e-9 as dated,
         their_known_share = 0 or their_share > their_known_share + 1e-9 as theirs_dated
