@@ -1,6 +1,6 @@
 # routelab on machines that you reach by SSH. Fill in the addresses and the user, then from this
-# folder:   ray up cluster.yaml && ray submit cluster.yaml submit.py -- run experiment.toml
-# docs/cluster.md has the rest. Nodes need Python 3.11 or newer with venv, and rsync.
+# folder:   ray up cluster.yaml && ray submit cluster.yaml submit.py -- run experiments/example.toml
+# docs/cluster.md has the rest. Nodes need rsync, and all the same Python (3.11, say) with venv.
 cluster_name: routelab
 auth_mode: token
 
@@ -14,11 +14,22 @@ auth:
   # Ray copies this key to the head, so make one for the cluster alone.
   ssh_private_key: ~/.ssh/routelab
 
-# `ray up` copies this folder, experiments and instances included, less what git ignores.
+# Ray reads every file under these paths each few seconds, whatever rsync_exclude says. So they are
+# listed one by one, to keep .venv and the results out. Your own files go into experiments/.
 file_mounts:
-  ~/routelab: .
-rsync_exclude: ["**/.git", "**/.git/**"]
-rsync_filter: [".gitignore"]
+  ~/routelab/experiments: experiments
+  ~/routelab/benchmarks: benchmarks
+  ~/routelab/harness: harness
+  ~/routelab/learning: learning
+  ~/routelab/solvers: solvers
+  ~/routelab/src: src
+  ~/routelab/pyproject.toml: pyproject.toml
+  ~/routelab/constraints.txt: constraints.txt
+  ~/routelab/README.md: README.md
+  ~/routelab/node.sh: node.sh
+rsync_exclude: ["**/.git", "**/.venv", "**/__pycache__"]
+# Without this, `ray up --no-restart` updates the head alone.
+file_mounts_sync_continuously: true
 
 setup_commands:
   - test -x ~/routelab-env/bin/python || python3 -m venv ~/routelab-env

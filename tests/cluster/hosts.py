@@ -172,7 +172,7 @@ def _furnish(home, key):
     environment = home / "routelab-env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     (site,) = environment.glob("lib/*/site-packages")
-    (site / "packages.pth").write_text(f"{HOME}/packages\n")
+    (site / "shared-packages.pth").write_text(f"{HOME}/packages\n")
     (site / "sitecustomize.py").write_text(SITECUSTOMIZE)
     (ray := environment / "bin/ray").write_text(
         f"#!{HOME}/routelab-env/bin/python\nfrom ray.scripts.scripts import main\nmain()\n"
@@ -186,7 +186,10 @@ def _copy_project(target):
     )
     for name in listed.splitlines():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, target / name)
+        shutil.copy(ROOT / name, target / name, follow_symlinks=False)
+    # Ray would fail on this, if it read the environment along with the code.
+    (target / ".venv").mkdir()
+    (target / ".venv/python").symlink_to("/nowhere")
     text = (target / "cluster.yaml").read_text()
     for word, value in (
         ("HEAD_ADDRESS", ADDRESSES["head"]),

@@ -7,6 +7,7 @@ import pytest
 
 import routelab
 from tests.cluster.hosts import ADDRESSES, finish, start_hosts
+from tests.harness.users import write
 from tests.support import cli, wait_for
 
 pytestmark = pytest.mark.cluster
@@ -31,7 +32,7 @@ def solve(instance, seed):
 def hosts(tmp_path_factory):
     with ExitStack() as stack:
         made = start_hosts(tmp_path_factory.mktemp("hosts"), stack)
-        (made["laptop"].home / "project/slow.py").write_text(SLOW_SOLVER)
+        (made["laptop"].home / "project/experiments/slow.py").write_text(SLOW_SOLVER)
         made["laptop"].run("cd project && ray up -y cluster.yaml")
         yield made
 
@@ -52,7 +53,7 @@ def test_each_kind_of_work_runs_on_both_nodes_and_equals_one_process(hosts, job,
     finish(remote)
     table = "runs" if job == "exhaustive" else job
     varying = "host, finished, cpu_seconds, output" + {
-        "runs": ", seconds, trace",
+        "runs": ", seconds, waited_seconds, trace",
         "sublists": ", seconds",
     }.get(table, "")
     sql, folder = (
@@ -81,12 +82,51 @@ def test_address_and_ray_job_submit_join_the_cluster(hosts):
     )
 
 
+def test_a_plugin_finds_its_files_on_a_node_that_lacks_them(hosts):
+    head = hosts["head"]
+    write(head.home / "mine/lib/h.py", "def parse(text): return eval(text)")
+    write(head.home / "data/weights.txt", "instance.customers")
+    write(head.home / "mine/private.txt", "not for the nodes")
+    write(head.home / "mine/s.py", """
+        import time
+        from pathlib import Path
+        def solve(instance):
+            from lib import h
+            time.sleep(0.3)
+            count = eval(open("../data/weights.txt").read())
+            return h.parse((Path(__file__).parent / "best.pt").read_text())(count)
+    """)  # fmt: skip
+    command = (
+        f"cd mine && routelab run {INSTANCES} --solver s.py:solve --iterations 1 --address auto"
+    )
+    for order, new in (("1", 24), ("1", 0), ("-1", 24)):
+        write(head.home / "mine/best.pt", f"lambda n: [[c] for c in range(1, n + 1)][::{order}]")
+        assert f"{new} new, 0 failed" in head.run(command)
+    sql = "select distinct host, routes[1][1] from runs order by all"
+    found = routelab.query(sql, head.home / "mine/results").fetchall()
+    assert found == [("head", 1), ("head", 60), ("worker", 1), ("worker", 60)]
+    assert {
+        path.read_text()
+        for path in hosts["worker"].home.glob(".cache/routelab/copies/**/private.txt")
+    } == {""}
+
+
+def test_ray_up_without_a_restart_brings_edited_code_to_the_workers(hosts):
+    edited = hosts["laptop"].home / "project/harness/cli/main.py"
+    edited.write_text(edited.read_text() + "# edited\n")
+    hosts["laptop"].run("cd project && ray up -y --no-restart cluster.yaml")
+    finish(submit(hosts, "run experiments/example.toml --nodes 2 --results edited"))
+    assert (hosts["worker"].home / "routelab/harness/cli/main.py").read_text() == edited.read_text()
+    used = routelab.query("select distinct host from runs order by 1", fetched(hosts, "edited"))
+    assert used.fetchall() == [("head",), ("worker",)]
+
+
 def test_a_node_with_other_code_stops_the_run(hosts):
     edited = hosts["worker"].home / "routelab/solvers/rng.py"
     original = edited.read_text()
     edited.write_text(original + "# edited\n")
     try:
-        command = f"routelab run {INSTANCES} --solver slow.py:solve --time 9 --address auto --results stale"
+        command = f"routelab run {INSTANCES} --solver experiments/slow.py:solve --time 9 --address auto --results stale"
         assert "worker cannot take part" in hosts["head"].run(f"cd routelab && {command}", code=1)
     finally:
         edited.write_text(original)
@@ -100,7 +140,8 @@ def test_a_killed_node_a_late_node_and_a_cut_link_lose_no_run(hosts):
         wait_for(began.exists)
 
     driver = submit(
-        hosts, f"run {INSTANCES} --solver slow.py:solve --seeds 3 --time 9 --results faults"
+        hosts,
+        f"run {INSTANCES} --solver experiments/slow.py:solve --seeds 3 --time 9 --results faults",
     )
     at_work()
     worker.run("kill -9 $(pgrep -x raylet)")

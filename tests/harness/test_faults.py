@@ -98,8 +98,8 @@ def lab(tmp_path):
 
 def test_killed_workers_lose_nothing(lab):
     driver = lab.start(lab.command(16, 2, pause=0.4))
-    sandbox = psutil.Process(wait_for(lab.began)[0])
-    sandbox.parent().kill()  # Ray's worker
+    fork = psutil.Process(wait_for(lab.began)[0])
+    next(parent for parent in fork.parents() if parent.cmdline()[0].startswith("ray::")).kill()
     wait_for(lambda: len(lab.began()) > 6)
     os.kill(lab.began()[-1], signal.SIGKILL)  # the solver's process
     assert driver.wait(120) == 0, driver.stderr.read()
@@ -151,6 +151,22 @@ def test_a_file_that_cannot_be_written_whole_harms_nothing(lab):
     assert re.fullmatch(r"routelab: \S+parquet: File too large\n", driver.communicate()[1])
     assert (driver.returncode, lab.stored()) == (1, 3)
     assert not list(lab.folder.rglob("*.tmp"))
+
+
+def test_the_loop_of_a_run_that_fans_out_is_under_the_limits(lab):
+    command = ["run", "--instances", "generated:customers=60", "--solver", "hgs-exhaustive"]
+    command += ["--iterations", 10**6, "--workers", 2]
+    for limit, words in (("--timeout", "still running"), ("--memory", "memory limit")):
+        done = cli(
+            *command,
+            limit,
+            {"--timeout": 1, "--memory": 0.01}[limit],
+            "--results",
+            limit[2:],
+            code=1,
+            cwd=lab.folder,
+        )
+        assert words in done.stderr
 
 
 def test_ctrl_c_in_solve_prints_and_writes_the_best_so_far(lab):
