@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from routelab.harness.execution.fan_out import PoolMap
-from routelab.harness.execution.tasks import Outcome, Shared, Task
+from routelab.harness.execution.tasks import Needs, Outcome, Shared, Task
 from routelab.harness.results.store import Row
 
 
@@ -45,6 +45,10 @@ class Batch:
 
     def check(self, missing: set[str]) -> None:
         """Refuses, before any job runs, what cannot be done."""
+
+    def needs(self) -> set[Needs]:
+        """Those of the jobs that are to run. It is asked after `check`."""
+        return set()
 
     def begin(self) -> None:
         """Called once it is settled that jobs will run."""

@@ -83,8 +83,8 @@ def _deserves_another_try(row: Row, batch: Batch, cluster: Cluster) -> bool:
 def _compute(
     batch: Batch, missing: set[str], work: float, writer: Writer, cluster: Cluster
 ) -> Setbacks:
-    batch.begin()
-    with open_pool(cluster) as pool, Meter(batch.noun, len(missing), work) as meter:
+    with open_pool(cluster, batch.needs()) as pool, Meter(batch.noun, len(missing), work) as meter:
+        batch.begin()
         ledger = Ledger(batch, writer, meter)
         try:
             Stream(pool, ledger).run(job for job in batch.jobs(missing) if not job.spread)

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from routelab.harness.execution.inputs import is_library
 from routelab.harness.system import procfs
-from routelab.harness.system.workspace import Workspace
+from routelab.harness.system.workspace import Workspace, is_library
 
 #: The allocator of Arrow, which pandas loads, sees to its own thread in a fork.
 _HARMLESS_THREADS = ("jemalloc_bg_thd",)
@@ -23,7 +22,7 @@ _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _MOST_OBJECTS = 3000
 _LARGEST_ARRAY = 1 << 16  # bytes
 #: Packages that keep no answers of their own.
-_NEUTRAL = {*sys.stdlib_module_names, "numpy", "routelab", "cython_runtime"}
+_NEUTRAL = {*sys.stdlib_module_names, "numpy", "routelab", "cloudpickle", "cython_runtime"}
 #: Values that cannot change, and the modules of further such types.
 _CONSTANTS = (
     types.NoneType,
@@ -60,6 +59,7 @@ _CONTAINERS = {
     functools.partial,
     type(functools.cache(len)),
 }
+_IMMUTABLE_TYPE = 1 << 8  # a flag of types that are written in C
 _IMPORT_SYSTEM = ("__builtins__", "__spec__", "__loader__", "__path__")
 
 
@@ -120,6 +120,8 @@ class ForkCheck:
             for name, namespace in self._new_namespaces().items()
             if _package(name) not in _NEUTRAL or not is_library(namespace.get("__file__") or "<")
         }
+        if any(str(each.get("__file__")).endswith(".so") for each in namespaces.values()):
+            return None
         seen = {id(namespace) for namespace in (*namespaces.values(), __builtins__)}
         state: list[Any] = [os.getcwd(), len(os.environ), len(sys.modules), _attribute_count()]
         for namespace in namespaces.values():
@@ -141,12 +143,19 @@ def _contents(value: Any, own_modules: dict[str, Any]) -> list[Any] | None:
     if kind is np.ndarray:
         is_plain = value.nbytes <= _LARGEST_ARRAY and not value.dtype.hasobject
         return [value.tobytes()] if is_plain else None
-    if issubclass(kind, type | types.FunctionType) and value.__module__ not in own_modules:
+    if issubclass(kind, type | types.FunctionType) and _is_neutral(value, own_modules):
         return []
-    if any(base not in _CONTAINERS and base.__module__ not in own_modules for base in kind.__mro__):
-        return None
+    for base in set(kind.__mro__) - _CONTAINERS:
+        is_compiled = base.__flags__ & _IMMUTABLE_TYPE
+        if is_compiled or _is_neutral(base, own_modules):
+            return None
     contents = list(chain(*value.items())) if kind is dict else gc.get_referents(value)
     return [len(contents), *contents]
+
+
+def _is_neutral(definition: Any, own_modules: dict[str, Any]) -> bool:
+    module = str(definition.__module__)
+    return module not in own_modules and _package(module) in _NEUTRAL
 
 
 def _is_same(one: Any, other: Any) -> bool:

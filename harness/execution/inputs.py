@@ -8,14 +8,18 @@ import glob
 import os
 import re
 import site
-import sysconfig
 from dataclasses import dataclass, field
 from functools import cache
 
 from routelab.harness.system.hashing import Signature, content_hash, digest, signature
 from routelab.harness.system.machine import ROOT
 from routelab.harness.system.seccomp import Access, Use
-from routelab.harness.system.workspace import Workspace
+from routelab.harness.system.workspace import (
+    PACKAGES,
+    PICKLED_FUNCTION,
+    STANDARD_LIBRARY,
+    Workspace,
+)
 from routelab.solvers.sources import cache_folder
 
 Inputs = dict[str, str]
@@ -26,17 +30,10 @@ ABSENT, WRITTEN, UNSETTLED = "absent", "written", "changed while in use"
 NOT_FOUND = "not found"
 GLOB = "glob "
 
-_PACKAGES = re.compile(r"/(site|dist)-packages/")
 _BYTECODE = re.compile(r"__pycache__/([^/.]+)\.[^/]+\.pyc$")
 _SYSTEM = re.compile(
     r"/(proc|sys|etc|var/cache|dev/fd|(usr/)?(s?bin|lib|lib64|libexec)|usr/share)/|/dev/std"
 )
-_STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
-
-
-def is_library(file: str) -> bool:
-    """Whether the file of some code is Python's, a package's or ours."""
-    return file.startswith(("<", _STANDARD_LIBRARY, f"{ROOT}/")) or bool(_PACKAGES.search(file))
 
 
 @dataclass
@@ -83,9 +80,10 @@ class Recorder:
         return found
 
     def _matters(self, path: str) -> bool:
-        if "/__pycache__" in path or path.startswith(f"{ROOT}/harness/"):
+        is_ours = path.startswith(f"{ROOT}/harness/") or path.endswith(PICKLED_FUNCTION)
+        if is_ours or "/__pycache__" in path:
             return False
-        if _PACKAGES.search(path) or (self._copy_root and path.startswith(self._copy_root)):
+        if PACKAGES.search(path) or (self._copy_root and path.startswith(self._copy_root)):
             return True
         return not _SYSTEM.match(path) and not path.startswith(_ignored_folders())
 
@@ -127,7 +125,7 @@ def _state(path: str, file: _File) -> str | None:
     if Use.WRITE in file.uses or (Use.UPDATE in file.uses and now != file.signature):
         return WRITTEN if now else None
     if file.signature is None:
-        if os.path.lexists(path) or _PACKAGES.search(path):
+        if os.path.lexists(path) or PACKAGES.search(path):
             return None
         return NOT_FOUND if file.uses == {Use.PROBE} else ABSENT
     if file.uses == {Use.PROBE}:
@@ -157,4 +155,4 @@ def _search_path(workspace: Workspace) -> list[str]:
 
 @cache
 def _ignored_folders() -> tuple[str, ...]:
-    return _STANDARD_LIBRARY, f"{cache_folder()}/kernels/"
+    return STANDARD_LIBRARY, f"{cache_folder()}/kernels/"

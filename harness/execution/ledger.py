@@ -58,6 +58,7 @@ class Ledger:
     def add(self, job: Job, outcome: Outcome, helpers_cpu_seconds: float = 0.0) -> None:
         common = {column: getattr(outcome, column) for column in _FROM_OUTCOME}
         common["finished"] = now()
+        common["cpu_seconds"] /= len(job.rows)
         found = outcome.value or job.task.salvage(outcome) or [{}] * len(job.rows)
         for known_part, found_part in zip(job.rows, found, strict=True):
             row = common | known_part | found_part

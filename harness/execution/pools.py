@@ -3,9 +3,9 @@
 import pickle
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,6 +18,7 @@ from routelab.harness.execution.tasks import (
     INCOMPLETE,
     OUTDATED,
     UNFIT,
+    Needs,
     Outcome,
     Shared,
     Task,
@@ -49,10 +50,15 @@ class Pool:
         return 2 * self.slots() + 2
 
     def submit(self, chunk: Sequence[tuple[Shared, Task]]) -> Pending:
-        """The tasks go to one worker, which saves messages if they are quick."""
+        """The tasks, which have the same needs, go to one worker. That saves messages."""
         requests = [
             Request(
-                code_hash(), shared.key, pickle.dumps(task), self._cluster.memory, task.workspace()
+                code_hash(),
+                shared.key,
+                pickle.dumps(task),
+                self._cluster.memory,
+                task.workspace(),
+                task.needs(),
             )
             for shared, task in chunk
         ]
@@ -71,12 +77,22 @@ class Pool:
     def do(self, shared: Shared, task: Task) -> Outcome:
         return self.outcomes(self.submit([(shared, task)]))[0]
 
+    def admit(self, needs: Needs) -> None:
+        """Refuses what no node can give, for which a task would wait for ever."""
+        offers = self._offers()
+        fits = any(needs.cpus <= cpus and needs.gpus <= gpus for cpus, gpus in offers)
+        listed = "; ".join(sorted(set(map(str, offers))))
+        require(fits, f"a solver asks for {needs}, and no node has that, only: {listed}")
+
     def close(self) -> None:
         """Stops whatever is still under way."""
         raise NotImplementedError
 
     def _submit(self, requests: list[Request], shared: dict[str, Shared]) -> Pending:
         raise NotImplementedError
+
+    def _offers(self) -> list[Needs]:
+        return [Needs()]
 
     def _outcomes(self, pending: Pending) -> list[Outcome]:
         return pending.result()
@@ -112,7 +128,7 @@ class _RayPool(Pool):
 
         super().__init__(cluster)
         self._ray = ray
-        self._remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(ray_task)
+        self._remote = ray.remote(max_retries=_RETRIES)(ray_task)
         self._stored: WeakKeyDictionary[Shared, Any] = WeakKeyDictionary()
         self._under_way: dict[Pending, tuple[Any, list[Request]]] = {}
         self._snapshots: dict[Workspace | None, Snapshot] = defaultdict(Snapshot)
@@ -144,6 +160,10 @@ class _RayPool(Pool):
             announced = alive
             time.sleep(_NODE_POLL_SECONDS)
 
+    def _offers(self) -> list[Needs]:
+        nodes = [node["Resources"] for node in self._ray.nodes() if node["Alive"]]
+        return [Needs(int(node.get("CPU", 0)), node.get("GPU", 0.0)) for node in nodes]
+
     def _cluster_cpus(self) -> int:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             self._cpus = max(int(self._ray.cluster_resources().get("CPU", 0)), 1)
@@ -156,7 +176,8 @@ class _RayPool(Pool):
                 shared[snapshot.key] = snapshot
                 requests[index] = request._replace(snapshot_key=snapshot.key)
         references = {key: self._store(value) for key, value in shared.items()}
-        reference = self._remote.remote(requests, references)
+        cpus, gpus = requests[0].needs
+        reference = self._remote.options(num_cpus=cpus, num_gpus=gpus).remote(requests, references)
         pending = reference.future()
         self._under_way[pending] = reference, requests
         return pending
@@ -188,10 +209,21 @@ class _RayPool(Pool):
 
 
 @contextmanager
-def open_pool(cluster: Cluster) -> Iterator[Pool]:
+def open_pool(cluster: Cluster, needs: Iterable[Needs] = ()) -> Iterator[Pool]:
     require(cluster.nodes <= 1 or cluster.remote or ray_is_running(), "--nodes needs --address")
-    kind = LocalPool if cluster.is_serial else _RayPool
-    with keep_open(cluster), closing(kind(cluster)) as pool:
+    # One core is never refused: a cluster that scales by itself may have no worker yet.
+    special = set(needs) - {Needs()}
+    uses_gpus = any(each.gpus for each in special)
+    with ExitStack() as stack:
+        pool: Pool
+        if cluster.is_serial and not uses_gpus:
+            pool = LocalPool(cluster)
+        else:
+            stack.enter_context(ray_session(cluster.workers or cores(), cluster.remote, uses_gpus))
+            pool = _RayPool(cluster)
+        stack.callback(pool.close)
+        for each in special:
+            pool.admit(each)
         yield pool
 
 

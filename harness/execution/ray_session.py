@@ -32,7 +32,7 @@ def ray_is_running() -> bool:
 
 
 @contextmanager
-def ray_session(workers: int, address: str | None) -> Iterator[None]:
+def ray_session(workers: int, address: str | None, uses_gpus: bool = False) -> Iterator[None]:
     """Uses the caller's Ray if it runs, else joins `address`, else starts one with `workers`."""
     if ray_is_running():
         yield
@@ -42,7 +42,7 @@ def ray_session(workers: int, address: str | None) -> Iterator[None]:
         if address:
             _join(address)
         else:
-            _start_local(workers, stack)
+            _start_local(workers, uses_gpus, stack)
         stack.callback(sys.modules["ray"].shutdown)
         yield
 
@@ -56,14 +56,17 @@ def _join(address: str) -> None:
         raise InputError(f"cannot join Ray at {address}: {str(error).splitlines()[0]}") from None
 
 
-def _start_local(workers: int, stack: ExitStack) -> None:
+def _start_local(workers: int, uses_gpus: bool, stack: ExitStack) -> None:
     say(f"Starting Ray with {workers} workers.")
     os.environ.update(_LOCAL)
     import ray
 
     stack.enter_context(loopback_only())
+    gpus = None if uses_gpus else 0  # with None, Ray counts them
     with private_home():
-        ray.init(address="local", num_cpus=workers, num_gpus=0, include_dashboard=False, **_QUIET)
+        ray.init(
+            address="local", num_cpus=workers, num_gpus=gpus, include_dashboard=False, **_QUIET
+        )
     stack.enter_context(killed_with_us(agents()))
 
 

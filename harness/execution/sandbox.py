@@ -8,7 +8,8 @@ import psutil
 
 from routelab.harness.execution.copies import Copy
 from routelab.harness.execution.supervision import Request, Spreader, Supervised
-from routelab.harness.execution.tasks import INCOMPLETE, KILLED, OUTDATED, Outcome
+from routelab.harness.execution.tasks import INCOMPLETE, KILLED, OUTDATED, Needs, Outcome
+from routelab.harness.system.machine import visible_gpus
 from routelab.harness.system.workspace import Workspace
 
 #: Gives a pickled value by its key.
@@ -29,7 +30,7 @@ class Sandbox:
 
     def __init__(self) -> None:
         #: The least recently used first.
-        self._processes: dict[Workspace | None, Supervised] = {}
+        self._processes: dict[tuple[Workspace | None, Needs, str | None], Supervised] = {}
         self._closed = False
 
     def run(
@@ -68,19 +69,19 @@ class Sandbox:
 
     def _attempt(self, request: Request, fetch: Fetch, spread: Spreader | None) -> Outcome:
         workspace = request.workspace
-        process = self._processes.pop(workspace, None)
+        kind = workspace, request.needs, visible_gpus()
+        process = self._processes.pop(kind, None)
         if process and process.copy and process.copy.key != request.snapshot_key:
             process.release()
         if not (process and process.is_alive):
             copy = None
             if workspace and not workspace.is_at_hand():
                 if (key := request.snapshot_key) is None:
-                    folders = [workspace.home, workspace.cwd, *workspace.python_path]
-                    return Outcome(INCOMPLETE, folders)
+                    return Outcome(INCOMPLETE, workspace.folders())
                 copy = Copy(key, lambda: fetch(key))
             self._make_room()
-            process = Supervised(workspace, copy)
-        self._processes[workspace] = process
+            process = Supervised(workspace, copy, request.needs)
+        self._processes[kind] = process
         if self._closed:
             return Outcome(KILLED)
         return process.run(request, lambda: fetch(request.shared_key), spread)

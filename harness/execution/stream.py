@@ -47,13 +47,21 @@ class Stream:
         while len(self._under_way) < self._pool.window():
             lacking = max(self._chunk_size - len(self._waiting), 0)
             self._waiting += map(_Attempt, islice(jobs, lacking))
-            size = min(self._chunk_size, len(self._waiting))
-            if not size:
+            if not self._waiting:
                 return
-            chunk = [self._waiting.popleft() for _ in range(size)]
+            chunk = self._next_chunk()
             pending = self._pool.submit([(job.shared, job.task) for job, _ in chunk])
             self._under_way[pending] = chunk
             pending.add_done_callback(self._finished.put)
+
+    def _next_chunk(self) -> list[_Attempt]:
+        chunk = [self._waiting.popleft()]
+        needs = chunk[0].job.task.needs()
+        while self._waiting and len(chunk) < self._chunk_size:
+            if self._waiting[0].job.task.needs() != needs:
+                break
+            chunk.append(self._waiting.popleft())
+        return chunk
 
     def _collect(self, pending: Pending) -> None:
         chunk = self._under_way.pop(pending)

@@ -4,7 +4,6 @@ import os
 import platform
 import select
 import socket
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,18 +18,14 @@ from routelab.harness.execution.copies import Copy
 from routelab.harness.execution.inputs import NOT_FOUND, Inputs, Recorder
 from routelab.harness.execution.messages import After
 from routelab.harness.execution.private_home import users_environment
-from routelab.harness.execution.tasks import INCOMPLETE, KILLED, Outcome
+from routelab.harness.execution.tasks import INCOMPLETE, KILLED, Needs, Outcome
 from routelab.harness.system.core_clock import CoreClock
-from routelab.harness.system.machine import ROOT, cpu_model, software
-from routelab.harness.system.processes import ProcessTree, describe_exit, was_killed
+from routelab.harness.system.machine import processors, software
+from routelab.harness.system.processes import ProcessTree, describe_exit, serving, was_killed
 from routelab.harness.system.seccomp import Access, Listener
 from routelab.harness.system.workspace import COPY_ROOT, Workspace
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
-_BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import routelab; del sys.path[0];"
-    "from routelab.harness.execution.worker import serve; serve(int(sys.argv[2]))"
-)
 _PREPARE_SECONDS = 1800.0
 _CHECK_SECONDS = 0.2
 _OUTPUT_BYTES = 256_000
@@ -48,6 +43,7 @@ class Request(NamedTuple):
     #: Gigabytes; None for the default.
     memory: float | None = None
     workspace: Workspace | None = None
+    needs: Needs = Needs()
     #: Of the user's files, if any node has asked for them.
     snapshot_key: str | None = None
 
@@ -62,7 +58,8 @@ def default_memory() -> float:
 
 
 class Supervised:
-    def __init__(self, workspace: Workspace | None, copy: Copy | None) -> None:
+    def __init__(self, workspace: Workspace | None, copy: Copy | None, needs: Needs) -> None:
+        self._needs = needs
         self.copy = copy
         self.is_alive = True
         self._workspace = workspace
@@ -75,13 +72,15 @@ class Supervised:
         self._start()
 
     def _start(self) -> None:
-        environment = users_environment() | {f"{name}_NUM_THREADS": "1" for name in _THREAD_POOLS}
+        environment = users_environment() | {
+            f"{name}_NUM_THREADS": str(self._needs.cpus) for name in _THREAD_POOLS
+        }
         environment[COPY_ROOT] = self._root
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         ours, theirs = socket.socketpair()
         with theirs:
             self._tree = ProcessTree(
-                [sys.executable, "-P", "-c", _BOOT, str(ROOT.parent), str(theirs.fileno())],
+                serving("routelab.harness.execution.worker", theirs.fileno()),
                 pass_fds=[theirs.fileno()],
                 stdout=self._log,
                 stderr=self._log,
@@ -183,7 +182,7 @@ class Supervised:
     def _complete(self, outcome: Outcome) -> None:
         """Adds what only the supervisor knows."""
         outcome.host = platform.node()
-        outcome.cpu = cpu_model()
+        outcome.cpu = processors(uses_gpu=self._needs.gpus > 0)
         outcome.software = software()
         outcome.output = self._take_output()
         if self._loading and self._recorder:

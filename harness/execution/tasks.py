@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.instance import Routes
@@ -17,12 +17,27 @@ from routelab.solvers.run import Improvement
 _ROLL_CALL_SECONDS = 0.1
 
 
+class Needs(NamedTuple):
+    """What is reserved for a task."""
+
+    cpus: int = 1
+    gpus: float = 0.0
+
+    def __str__(self) -> str:
+        cores = f"{self.cpus} core" if self.cpus == 1 else f"{self.cpus} cores"
+        gpus = f"{self.gpus:g} GPU" if self.gpus <= 1 else f"{self.gpus:g} GPUs"
+        return f"{gpus} and {cores}" if self.gpus else cores
+
+
 class Task:
     """Work that can be pickled and done on any node. Both steps get the same shared value."""
 
     def workspace(self) -> Workspace | None:
         """That of the user's code which it runs, if it runs any."""
         return None
+
+    def needs(self) -> Needs:
+        return Needs()
 
     def fans_out(self) -> bool:
         """Whether it hands work to all the workers, rather than take one core itself."""

@@ -7,11 +7,10 @@ from multiprocessing.reduction import send_handle
 from types import FrameType
 from typing import Any
 
-from routelab.harness.execution.inputs import is_library
 from routelab.harness.execution.messages import SUPERVISOR, Globbed, Listening
 from routelab.harness.system.procfs import UNTRACED
 from routelab.harness.system.seccomp import Access, Use, install_filter
-from routelab.harness.system.workspace import Workspace
+from routelab.harness.system.workspace import Workspace, is_library
 
 #: Set to 0, it turns the kernel's tracing off, under which no program can gain privileges.
 _SWITCH = "ROUTELAB_SECCOMP"

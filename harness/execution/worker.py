@@ -24,7 +24,7 @@ from routelab.harness.execution.tasks import KILLED, OUTDATED, UNFIT, Outcome, T
 from routelab.harness.execution.tracing import start_tracing
 from routelab.harness.system.libc import libc
 from routelab.harness.system.machine import code_hash, cpu_model, cpu_seconds, software
-from routelab.harness.system.pinning import one_core
+from routelab.harness.system.pinning import own_cores
 from routelab.harness.system.processes import KilledError, adopt_orphans, end_descendants
 from routelab.harness.system.workspace import Workspace
 
@@ -87,7 +87,7 @@ class _Worker:
         return self._task.prepare(self._shared)
 
     def _perform(self) -> Outcome:
-        with nullcontext() if self._task.fans_out() else one_core():
+        with nullcontext() if self._task.fans_out() else own_cores(self._task.needs().cpus):
             return _attempt(lambda: pickle.dumps(self._task.perform(self._shared)))
 
     def _fork(self) -> bool:

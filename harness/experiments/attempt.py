@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from routelab.harness.execution.messages import SUPERVISOR
-from routelab.harness.execution.tasks import Outcome, Task, UnfitNodeError
-from routelab.harness.experiments.judging import cost_in_time, one_core_run, timed_run
+from routelab.harness.execution.tasks import Needs, Outcome, Task, UnfitNodeError
+from routelab.harness.experiments.judging import cost_in_time, fair_batch, fair_run, timed_run
+from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.solver import Solver
-from routelab.harness.system.machine import cpu_model
+from routelab.harness.system.machine import WITH_GPU, cpu_model
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import InputError
 from routelab.solvers.instance import Instance
@@ -86,37 +87,38 @@ class RunTask(WarmUp):
     #: Seconds after which the run is stopped by force, if not derived from its time limit.
     timeout: float | None
     passmark: PassMark | None
+    resources: Needs
     #: For a run that fans out: over how many.
     workers: int | None = None
+
+    def needs(self) -> Needs:
+        return self.resources
 
     def fans_out(self) -> bool:
         return self.workers is not None
 
-    def prepare(self, shared: Instance) -> float | None:
+    def prepare(self, shared: Any) -> float | None:
         super().prepare(shared)
-        if self.timeout or not self.time_limit:
-            return self.timeout
-        longest = self.solver.most_tries() * self.time_limit
-        return hung_after(longest * max(self._factor(), 1.0))
+        return self._hung_after(instances=1)
 
-    def perform(self, shared: Instance) -> list[dict[str, Any]]:
-        time_limit = self.time_limit and self.time_limit * self._factor()
-        run = Run(self.seed, time_limit, self.iteration_limit, save=SUPERVISOR.save)
-        if self.workspace():
-            _seed_global_generators(self.seed)
+    def perform(self, shared: Any) -> list[dict[str, Any]]:
+        run = self._begin()
         if self.workers is None:
-            result = one_core_run(self.solver, shared, run)
+            result = fair_run(self.solver, shared, run, self.resources.cpus)
         else:
             run.map, run.workers = SUPERVISOR.map, self.workers
             result = timed_run(self.solver, shared, run)
-        return [vars(result) | {"time_limit": time_limit, "trace_from": run.trace_from}]
+        return [vars(result) | {"time_limit": run.time_limit, "trace_from": run.trace_from}]
 
     def salvage(self, outcome: Outcome) -> list[dict[str, Any]] | None:
         if not outcome.trace:
             return None
         time_limit = self.time_limit
         if time_limit and self.passmark:
-            time_limit *= self.passmark.reference / self.passmark.scores[str(outcome.cpu)]
+            time_limit *= (
+                self.passmark.reference
+                / self.passmark.scores[str(outcome.cpu).partition(WITH_GPU)[0]]
+            )
         return [
             {
                 "routes": outcome.routes,
@@ -128,8 +130,34 @@ class RunTask(WarmUp):
             }
         ]
 
+    def _hung_after(self, instances: int) -> float | None:
+        if self.timeout or not self.time_limit:
+            return self.timeout
+        longest = instances * self.solver.most_tries() * self.time_limit
+        return hung_after(longest * max(self._factor(), 1.0))
+
+    def _begin(self) -> Run:
+        if self.workspace():
+            _seed_global_generators(self.seed)
+        time_limit = self.time_limit and self.time_limit * self._factor()
+        return Run(self.seed, time_limit, self.iteration_limit, save=SUPERVISOR.save)
+
     def _factor(self) -> float:
         return self.passmark.factor() if self.passmark else 1.0
+
+
+class BatchTask(RunTask):
+    """The shared value is a list of instances, which a function solves in one call."""
+
+    def prepare(self, shared: Any) -> float | None:
+        super().prepare(shared[0])
+        return self._hung_after(len(shared))
+
+    def perform(self, shared: list[Instance]) -> list[dict[str, Any]]:
+        assert isinstance(self.solver, Plugin)
+        run = self._begin()
+        results = fair_batch(self.solver, shared, run, self.resources.cpus)
+        return [vars(result) | {"time_limit": run.time_limit} for result in results]
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -1,8 +1,9 @@
 """An experiment: instances x solvers x parameter grids x seeds x limits."""
 
 import glob
+import os
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,12 +13,12 @@ from routelab.harness.instances.sources import is_path
 from routelab.harness.specs.budget import MAX_SEED
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
+from routelab.solvers.instance import Instance
 
 _OneOrMore = BeforeValidator(lambda v: list(v) if isinstance(v, list | tuple | range) else [v])
 _Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
 _Count = Annotated[int, Field(ge=1, strict=True)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-_Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
 _Times = Annotated[list[str | float], _OneOrMore]
 _Counts = Annotated[list[_Count], _OneOrMore]
 MAX_RUNS = 10_000_000
@@ -45,22 +46,29 @@ class _Strict(BaseModel):
 
 
 class SolverEntry(_Strict):
-    """A `spec`, or the `name` and `command` of a program; with its own grid and limits."""
+    """A `spec`, or the `name` and `command` of a program; with its own grid, limits and needs."""
 
-    spec: str | None = None
+    spec: str | Callable[..., Any] | None = None
+    #: In tables.
     name: str | None = None
     command: list[str] | None = None
     #: Every combination of these parameter values runs.
     grid: dict[str, Annotated[list[Any], _OneOrMore, Field(min_length=1)]] = {}
     time: _Times | None = None
     iterations: _Counts | None = None
+    #: The instances that a function is given in one call.
+    batch: _Count | None = None
+    cpus: _Count = 1
+    gpus: Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] = 0
 
     @model_validator(mode="after")
     def _one_form(self) -> "SolverEntry":
-        is_spec = self.spec and not self.name and not self.command
-        is_program = self.name and self.command and not self.spec
+        is_spec = self.spec is not None and not self.command
+        is_program = self.name and self.command and self.spec is None
         if not is_spec and not is_program:
             raise ValueError("give either spec, or name and command")
+        if self.gpus > 1 and self.gpus % 1:
+            raise ValueError("gpus must be a whole number, or a share of one")
         return self
 
 
@@ -69,7 +77,16 @@ class PassMarkEntry(_Strict):
     scores: dict[str, _Positive]
 
 
-_Entry = Annotated[SolverEntry, BeforeValidator(lambda v: {"spec": v} if isinstance(v, str) else v)]
+def _entry(solver: Any) -> Any:
+    return {"spec": solver} if isinstance(solver, str) or callable(solver) else solver
+
+
+def _source(source: Any) -> str | Instance:
+    if isinstance(source, Instance):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise ValueError(f"give a file, a set or an Instance, not {source!r:.60}")
+    return str(source)
 
 
 def _seed_list(seeds: Any) -> Any:
@@ -92,8 +109,8 @@ class Experiment(_Strict):
         """Here for type checkers, which would not let one value stand for a list."""
         super().__init__(**settings)
 
-    instances: Annotated[list[_Text], _OneOrMore] = []
-    solvers: Annotated[list[_Entry], _OneOrMore] = []
+    instances: Annotated[list[Annotated[Any, BeforeValidator(_source)]], _OneOrMore] = []
+    solvers: Annotated[list[Annotated[SolverEntry, BeforeValidator(_entry)]], _OneOrMore] = []
     seeds: Annotated[list[_Seed], BeforeValidator(_seed_list), Field(min_length=1)] = [1]
     time: _Times | None = None
     iterations: _Counts | None = None

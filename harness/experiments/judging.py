@@ -2,12 +2,16 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from routelab.harness.instances.verify import verify
+from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.solver import Solver
-from routelab.harness.specs.budget import allowance
+from routelab.harness.specs.budget import allowance, grace
 from routelab.harness.system.core_clock import CoreClock
 from routelab.harness.system.machine import cpu_seconds
 from routelab.solvers.instance import Instance, Routes
@@ -47,23 +51,61 @@ class Result:
     waited_seconds: float = 0.0
 
 
-def timed_run(solver: Solver, instance: Instance, run: Run, on_core: bool = False) -> Result:
-    """Runs a warm solver, and checks its answer.
+class _Effort(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    waited_seconds: float
+    wall_seconds: float
 
-    With `on_core`, the run's clock stands still while it waits for a core.
-    """
-    own_copy = instance.copy()
-    clock = CoreClock()
-    if on_core:
+
+def timed_run(solver: Solver, instance: Instance, run: Run) -> Result:
+    """Runs a warm solver by the wall clock, and checks its answer."""
+    answer, effort = _measure(partial(solver.solve, instance.copy(), run), run, cores=None)
+    return _judge(instance, answer, run, effort, excused=effort.waited_seconds)
+
+
+def fair_run(solver: Solver, instance: Instance, run: Run, cores: int) -> Result:
+    """A run that only counts if it had its cores for its limit, no more and no less."""
+    answer, effort = _measure(partial(solver.solve, instance.copy(), run), run, cores)
+    result = _judge(instance, answer, run, effort)
+    return _unless_unfair(result, solver, effort, run.time_limit, cores)
+
+
+def fair_batch(solver: Plugin, instances: list[Instance], run: Run, cores: int) -> list[Result]:
+    """The run's limit is for each instance. They are charged equal shares of the time."""
+    whole = replace(run, time_limit=run.time_limit and run.time_limit * len(instances))
+    answers, effort = _measure(partial(solver.solve_batch, instances, whole), whole, cores)
+    share = _Effort(*(part / len(instances) for part in effort))
+    # The moment to hand over is granted once, not for each instance.
+    excused = 0.0
+    if run.time_limit and whole.time_limit:
+        excused = grace(whole.time_limit) / len(instances) - grace(run.time_limit)
+    results = [
+        _judge(instance, answer, run, share, excused)
+        for instance, answer in zip(instances, answers, strict=True)
+    ]
+    return [_unless_unfair(result, solver, effort, whole.time_limit, cores) for result in results]
+
+
+def _measure(solve: Callable[[], Any], run: Run, cores: int | None) -> tuple[Any, _Effort]:
+    """If it is given `cores`, the run's clock stands still while it waits for them."""
+    clock = CoreClock(cores=cores or 1)
+    if cores:
         run.clock = clock
+    began = time.perf_counter()
     cpu_before = cpu_seconds()
-    with clock.watched() if on_core and run.time_limit else nullcontext():
+    with clock.watched() if cores and run.time_limit else nullcontext():
         run.restart_clock()
-        answer = solver.solve(own_copy, run)
+        answer = solve()
         seconds = run.elapsed()
     clock()
     cpu = cpu_seconds() - cpu_before + run.other_cpu_seconds
+    return answer, _Effort(seconds, cpu, clock.waited, time.perf_counter() - began)
 
+
+def _judge(
+    instance: Instance, answer: Any, run: Run, effort: _Effort, excused: float = 0.0
+) -> Result:
     verdict = verify(instance, answer)
     result = Result(
         status=verdict.status,
@@ -71,19 +113,18 @@ def timed_run(solver: Solver, instance: Instance, run: Run, on_core: bool = Fals
         cost=verdict.cost,
         routes=verdict.routes,
         distances=instance.distances,
-        seconds=seconds,
-        cpu_seconds=cpu,
+        seconds=effort.seconds,
+        cpu_seconds=effort.cpu_seconds,
         iterations=run.iterations,
         local_searches=run.local_searches,
         trace=[],
         cost_in_time=None,
         error="; ".join(verdict.faults) or None,
-        waited_seconds=clock.waited,
+        waited_seconds=effort.waited_seconds,
     )
     if not verdict.feasible or verdict.cost is None:
         return result
-    trace = _credible_trace(run, verdict.cost, seconds)
-    excused = 0.0 if on_core else clock.waited
+    trace = _credible_trace(run, verdict.cost, effort.seconds)
     result = replace(result, trace=trace, cost_in_time=cost_in_time(trace, run.time_limit, excused))
     if result.cost_in_time == verdict.cost:
         return result
@@ -91,18 +132,18 @@ def timed_run(solver: Solver, instance: Instance, run: Run, on_core: bool = Fals
     return replace(result, status="timeout", error=error)
 
 
-def one_core_run(solver: Solver, instance: Instance, run: Run) -> Result:
-    """A run that only counts if it had one core for its limit, no more and no less."""
-    began = time.perf_counter()
-    result = timed_run(solver, instance, run, on_core=True)
-    wall = time.perf_counter() - began
-    if solver.workspace() and result.cpu_seconds > _MOST_CORES * wall + _TICK_SECONDS:
-        error = f"it used {result.cpu_seconds / wall:.1f} cores, and was given one"
+def _unless_unfair(
+    result: Result, solver: Solver, effort: _Effort, time_limit: float | None, cores: int
+) -> Result:
+    most_cpu_seconds = _MOST_CORES * cores * effort.wall_seconds + _TICK_SECONDS
+    if solver.workspace() and effort.cpu_seconds > most_cpu_seconds:
+        error = f"it used {effort.cpu_seconds / effort.wall_seconds:.1f} cores of the {cores} given"
         return replace(result, status="error", error=error, cost_in_time=None, trace=[])
-    if solver.may_watch_the_wall_clock() and _was_cut_short(result, run.time_limit):
+    may_be_harmed = solver.may_watch_the_wall_clock() and result.status != "invalid"
+    if may_be_harmed and time_limit and _was_cut_short(effort, time_limit):
         error = (
-            f"other programs kept it from its core for {result.waited_seconds:.3g} s "
-            f"of its {run.time_limit:.3g}"
+            f"other programs kept it from its core for {effort.waited_seconds:.3g} s "
+            f"of its {time_limit:.3g}"
         )
         return replace(result, status="disturbed", error=error, cost_in_time=None)
     return result
@@ -115,11 +156,9 @@ def cost_in_time(
     return min((point.cost for point in trace if point.seconds <= deadline), default=None)
 
 
-def _was_cut_short(result: Result, time_limit: float | None) -> bool:
-    if time_limit is None or result.status == "invalid":
-        return False
-    lost = min(result.waited_seconds, time_limit - result.seconds)
-    was_done_early = result.seconds + result.waited_seconds < _DONE_EARLY * time_limit
+def _was_cut_short(effort: _Effort, time_limit: float) -> bool:
+    lost = min(effort.waited_seconds, time_limit - effort.seconds)
+    was_done_early = effort.seconds + effort.waited_seconds < _DONE_EARLY * time_limit
     return lost > _LOST_SHARE * time_limit + _LOST_SECONDS and not was_done_early
 
 

@@ -3,9 +3,10 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import replace
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +18,9 @@ from routelab.harness.experiments.attempt import WarmUp
 from routelab.harness.experiments.judging import Result, timed_run
 from routelab.harness.instances.checking import as_instance, as_routes
 from routelab.harness.instances.verify import verify
+from routelab.harness.registry.callables import in_session, name_of
 from routelab.harness.registry.listing import DEFAULT_SOLVER
+from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.resolve import resolve
 from routelab.harness.registry.solver import COMPILING, Solver
 from routelab.harness.specs.budget import MAX_SEED, Budget
@@ -31,7 +34,7 @@ from routelab.solvers.run import Run
 
 def solve(
     instance: Instance | StrPath,
-    solver: str = DEFAULT_SOLVER,
+    solver: str | Callable[..., Any] = DEFAULT_SOLVER,
     *,
     time: str | float | None = None,
     iterations: int | None = None,
@@ -44,7 +47,7 @@ def solve(
     Ctrl-C ends the search early, with the best solution so far.
 
     Args:
-        solver: a spec such as `hgs:population=12` or `my_solver.py:solve`.
+        solver: a spec such as `hgs:population=12` or `my_solver.py:solve`, or a function.
         time: seconds, or seconds per customer as in `"0.024n"`, which is the default for a solver
             that does not stop by itself and has no iteration limit.
         workers: cores for this one run, with a solver that can use several. More than 1 starts Ray.
@@ -56,7 +59,9 @@ def solve(
     20.0
     """
     problem = as_instance(instance)
-    chosen = resolve(solver)
+    chosen = (
+        Plugin(name_of(solver), in_session(solver), {}) if callable(solver) else resolve(solver)
+    )
     cluster = Cluster(workers)
     require(0 <= seed <= MAX_SEED, f"the seed must be from 0 to {MAX_SEED}")
     budget = Budget.parse(time, iterations).or_default(chosen.stops_by_itself())

@@ -51,13 +51,15 @@ def require_size(instances: int, customers: int) -> None:
 
 
 def read_arrays(path: Path) -> list[Arrays]:
-    found = _read_npz(path) if path.suffix.lower() == ".npz" else _read_pickle(path)
+    found = split_arrays(*_load_npz(path)) if path.suffix.lower() == ".npz" else _read_pickle(path)
     require(found, "the file holds no instances")
     return found
 
 
-def _read_npz(path: Path) -> list[Arrays]:
-    depot, locs, demand, capacity = _load_npz(path)
+def split_arrays(
+    depot: np.ndarray, locs: np.ndarray, demand: np.ndarray, capacity: np.ndarray
+) -> list[Arrays]:
+    """From arrays whose first axis runs over the instances."""
     require(
         locs.ndim == 3 and locs.shape[2] == 2,
         f"locs must have shape (instances, customers, 2), not {locs.shape}",

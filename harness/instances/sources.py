@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from routelab.harness.instances.arrays import SUFFIXES, Arrays, read_arrays
 from routelab.harness.instances.catalogue import Known, catalogue, members
@@ -108,13 +108,17 @@ def read_instances(
 
 
 def load_cases(
-    sources: Iterable[str], distances: str | None = None, vehicles: int | None = None
+    sources: Iterable[str | Instance], distances: str | None = None, vehicles: int | None = None
 ) -> list[Case]:
     """Every instance that the sources name. One that is named twice counts once."""
     cases: dict[str, Case] = {}
     copies = []
-    for source in sources:
-        for case in _cases(source, distances, vehicles):
+    for index, source in enumerate(sources):
+        if isinstance(source, Instance):
+            found = [_given(f"instance/{index:05}", source, distances, vehicles)]
+        else:
+            found = _cases(source, distances, vehicles)
+        for case in found:
             if cases.setdefault(case.id, case).name != case.name:
                 copies.append(case)
     if copies:
@@ -130,6 +134,13 @@ def is_path(source: str, folder: Path) -> bool:
     word = base.partition(":")[0]
     named = word in _RECIPES or set_named(word) or word.lower() in catalogue()
     return not named or (folder / base).is_file() or any((folder / base).glob("*.vrp"))
+
+
+def _given(name: str, instance: Instance, distances: str | None, vehicles: int | None) -> Case:
+    asked: dict[str, Any] = {"distances": distances, "vehicles": vehicles}
+    changes = {key: value for key, value in asked.items() if value is not None}
+    with blame(name):
+        return Case(name, replace(instance, **changes) if changes else instance)
 
 
 def _cases(text: str, distances: str | None, vehicles: int | None) -> list[Case]:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import tempfile
 import time
 from multiprocessing import Pipe
@@ -24,8 +23,7 @@ from routelab.harness.peers.timing import (
     off_the_clock,
 )
 from routelab.harness.peers.whole_numbers import Amounts, power_of_two, whole_loads
-from routelab.harness.system.machine import ROOT
-from routelab.harness.system.processes import ProcessTree
+from routelab.harness.system.processes import ProcessTree, serving
 from routelab.solvers.errors import require
 from routelab.solvers.generate import Recipe, generate
 from routelab.solvers.instance import Instance, Routes
@@ -50,11 +48,6 @@ _WARM_UP_RECIPES = (
 _WARM_UP_ROUNDS = 3
 _WARM_UP_ITERATIONS = 600
 
-_BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import routelab; del sys.path[0];"
-    "from routelab.harness.peers.ails2_server import serve; serve(int(sys.argv[2]))"
-)
-
 
 class _Server:
     """Our end of `ails2_server`."""
@@ -66,7 +59,7 @@ class _Server:
         self._connection, theirs = Pipe()
         with theirs:
             self._tree = ProcessTree(
-                [sys.executable, "-P", "-c", _BOOT, str(ROOT.parent), str(theirs.fileno())],
+                serving("routelab.harness.peers.ails2_server", theirs.fileno()),
                 pass_fds=[theirs.fileno()],
                 stdout=self._log,
                 stderr=self._log,

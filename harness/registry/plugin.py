@@ -3,13 +3,16 @@
 import ast
 import inspect
 import os
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from routelab.harness.registry.batch import InstanceBatch
 from routelab.harness.registry.reported import BestReported
 from routelab.harness.registry.solver import Solver
-from routelab.harness.registry.user_code import UserFunction
+from routelab.harness.registry.user_code import UserFunction, takes
+from routelab.harness.specs.settings import format_spec
 from routelab.harness.system.workspace import Workspace, open_named_files
 from routelab.solvers.errors import InputError, require, unknown
 from routelab.solvers.instance import Instance
@@ -27,6 +30,8 @@ class Plugin(Solver):
         return self.function.version()
 
     def workspace(self) -> Workspace:
+        if self.settings and self.function.warms_up_by_parameters():
+            return replace(self.function.workspace, variant=format_spec("", self.settings))
         return self.function.workspace
 
     def loaded(self) -> AbstractContextManager[None]:
@@ -46,7 +51,7 @@ class Plugin(Solver):
             ) from None
 
     def warm_up(self, instance: Instance) -> None:
-        self.function.warm_up()
+        self.function.warm_up(**self._parameter_values())
 
     def solve(self, instance: Instance, run: Run) -> Any:
         open_named_files(self.settings.values(), os.getcwd())
@@ -63,23 +68,41 @@ class Plugin(Solver):
             return best.routes
         return best.better_of(answer, run.elapsed())
 
-    def _parameters(self) -> list[inspect.Parameter]:
-        """Those after the instance."""
-        return list(self.function.signature().parameters.values())[1:]
+    def solve_batch(self, instances: Sequence[Instance], run: Run) -> Sequence[Any]:
+        """An answer for each instance. The run's time limit is for them all."""
+        open_named_files(self.settings.values(), os.getcwd())
+        batch = InstanceBatch([instance.copy() for instance in instances])
+        arguments = self._arguments(run, _refuse_reports)
+        run.restart_clock()
+        answers = self.function.function()(batch, **arguments)
+        if hasattr(answers, "cpu"):  # a tensor, which a GPU may still be working on
+            answers = answers.cpu()
+        count = len(answers) if hasattr(answers, "__len__") else 0
+        if count != len(instances):
+            raise ValueError(f"it returned {count} solutions for {len(instances)} instances")
+        return answers
 
     def _parameter_names(self) -> list[str]:
+        """Those after the instance."""
+        parameters = list(self.function.signature().parameters.values())[1:]
         starred = inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL
-        return [parameter.name for parameter in self._parameters() if parameter.kind not in starred]
+        return [parameter.name for parameter in parameters if parameter.kind not in starred]
 
     def _takes(self, name: str) -> bool:
-        takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in self._parameters())
-        return takes_any or name in self._parameter_names()
+        return takes(self.function.signature(), name)
 
-    def _arguments(self, run: Run, report: BestReported | None) -> dict[str, Any]:
+    def _arguments(self, run: Run, report: Callable[..., None] | None) -> dict[str, Any]:
         values = run.seed, run.time_limit, run.iteration_limit, run.initial, report
         offered = dict(zip(_OFFERED, values, strict=True))
         taken = {name: value for name, value in offered.items() if self._takes(name)}
-        return taken | {key: _literal(value) for key, value in self.settings.items()}
+        return taken | self._parameter_values()
+
+    def _parameter_values(self) -> dict[str, Any]:
+        return {key: _literal(value) for key, value in self.settings.items()}
+
+
+def _refuse_reports(*_: Any) -> None:
+    raise TypeError("a function that takes a batch returns its solutions, and cannot report")
 
 
 def _literal(text: str) -> Any:

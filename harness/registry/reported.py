@@ -17,6 +17,7 @@ class BestReported:
         self._run = run
         self._deadline = allowance(run.time_limit) or math.inf
         self._cost = math.inf
+        self._has_reported = False
         self.routes: Routes = []
 
     def __call__(self, routes: Any, iteration: int | None = None) -> None:
@@ -26,6 +27,7 @@ class BestReported:
             raise KeyboardInterrupt
         if iteration is not None:
             self._run.iterations = int(iteration)
+        self._has_reported = True
         self.insist(routes, seconds)
 
     def insist(self, routes: Any, seconds: float) -> None:
@@ -43,7 +45,7 @@ class BestReported:
 
     def better_of(self, answer: Any, seconds: float) -> Any:
         """The final answer, unless a reported one beats it. Nonsense is not covered up."""
-        if answer is None and self.routes:
+        if answer is None and self._has_reported:
             return self.routes
         verdict = verify(self.instance, answer)
         if verdict.status == "invalid":

@@ -2,8 +2,8 @@
 
 import importlib.metadata
 import inspect
+import operator
 import os
-import pkgutil
 import platform
 import symtable
 import sys
@@ -22,7 +22,7 @@ from routelab.harness.system.workspace import Workspace, on_this_node
 from routelab.solvers.errors import InputError, require, unknown
 
 #: These are loaded before the user's code is, so they are not seen among its inputs.
-_ALREADY_LOADED = platform.python_version_tuple()[:2], np.__version__
+ALREADY_LOADED = platform.python_version_tuple()[:2], np.__version__
 
 
 class _Loaded(NamedTuple):
@@ -51,11 +51,18 @@ class UserFunction:
     def signature(self) -> inspect.Signature:
         return self._load().signature
 
-    def warm_up(self) -> None:
+    def warm_up(self, **parameters: Any) -> None:
+        """Calls its module's `warm_up` once, with those of the parameters that it declares."""
         self._load()
-        if self.workspace.origin not in _WARM:
-            getattr(_MODULES[self.workspace.origin], "warm_up", lambda: None)()
-            _WARM.add(self.workspace.origin)
+        origin = self.workspace.origin
+        if origin not in _WARM and (function := getattr(_MODULES[origin], "warm_up", None)):
+            declared = inspect.signature(function)
+            function(**{key: value for key, value in parameters.items() if takes(declared, key)})
+        _WARM.add(origin)
+
+    def warms_up_by_parameters(self) -> bool:
+        """True unless it is known not to."""
+        return True
 
     @contextmanager
     def loaded(self) -> Iterator[None]:
@@ -81,7 +88,7 @@ class UserFunction:
         if origin not in _MODULES:
             _MODULES[origin] = self._import()
         if (origin, self.name) not in _FUNCTIONS:
-            function = pkgutil.resolve_name(f"{_MODULES[origin].__name__}:{self.name}")
+            function = operator.attrgetter(self.name)(_MODULES[origin])
             _FUNCTIONS[origin, self.name] = _Loaded(function, inspect.signature(function))
         return _FUNCTIONS[origin, self.name]
 
@@ -101,8 +108,13 @@ class UserFunction:
 
 @dataclass(frozen=True)
 class _InFile(UserFunction):
+    has_bare_warm_up: bool
+
+    def warms_up_by_parameters(self) -> bool:
+        return not self.has_bare_warm_up
+
     def version(self) -> str:
-        return digest(content_hash(on_this_node(self.workspace.origin)), _ALREADY_LOADED)[:10]
+        return digest(content_hash(on_this_node(self.workspace.origin)), ALREADY_LOADED)[:10]
 
     def _import(self) -> ModuleType:
         file = Path(on_this_node(self.workspace.origin))
@@ -131,10 +143,16 @@ class _Installed(UserFunction):
     release: str
 
     def version(self) -> str:
-        return f"{self.release}+{digest(self.workspace.origin, self.name, _ALREADY_LOADED)[:6]}"
+        return f"{self.release}+{digest(self.workspace.origin, self.name, ALREADY_LOADED)[:6]}"
 
     def _import(self) -> ModuleType:
         return importlib.import_module(self.workspace.origin)
+
+
+def takes(function: inspect.Signature, name: str) -> bool:
+    """Whether it can be given that keyword."""
+    kinds = [parameter.kind for parameter in function.parameters.values()]
+    return name in function.parameters or inspect.Parameter.VAR_KEYWORD in kinds
 
 
 def find_function(word: str, group: str, base: Path) -> UserFunction | None:
@@ -145,23 +163,36 @@ def find_function(word: str, group: str, base: Path) -> UserFunction | None:
         path = (base / Path(file).expanduser()).resolve()
         with blame(file):
             require(name, "name the function too, as in my_solver.py:solve")
-            _check_defines(path, name)
+            symbols = _symbols(path)
+            _check_defines(symbols, path, name)
         workspace = Workspace(
             str(path), str(path.parent), here, is_python=True, origin_signature=signature(path)
         )
-        return _InFile(workspace, name)
+        return _InFile(workspace, name, _has_bare_warm_up(symbols))
     for point in importlib.metadata.entry_points(group=group, name=word):
         workspace = Workspace(point.module, here, here, is_python=True)
         return _Installed(workspace, point.attr, point.dist.version if point.dist else "")
     return None
 
 
-def _check_defines(path: Path, name: str) -> None:
-    source = read_bytes(path)
+def _symbols(path: Path) -> symtable.SymbolTable:
     try:
-        table = symtable.symtable(source, path.name, "exec")  # type: ignore[arg-type]
+        return symtable.symtable(read_bytes(path), path.name, "exec")  # type: ignore[arg-type]
     except SyntaxError as error:
         raise InputError(f"line {error.lineno}: {error.msg}") from None
-    if name not in table.get_identifiers() and b"import *" not in source:
-        functions = [symbol.get_name() for symbol in table.get_symbols() if symbol.is_namespace()]
+
+
+def _check_defines(symbols: symtable.SymbolTable, path: Path, name: str) -> None:
+    if name not in symbols.get_identifiers() and b"import *" not in read_bytes(path):
+        functions = [each.get_name() for each in symbols.get_symbols() if each.is_namespace()]
         raise unknown("function", name, functions)
+
+
+def _has_bare_warm_up(symbols: symtable.SymbolTable) -> bool:
+    """Whether it has no `warm_up`, or one without parameters."""
+    if "warm_up" not in symbols.get_identifiers():
+        return True
+    definitions = symbols.lookup("warm_up").get_namespaces()
+    return bool(definitions) and all(
+        isinstance(each, symtable.Function) and not each.get_parameters() for each in definitions
+    )

@@ -38,6 +38,8 @@ _COLUMNS = {
         "budget": _TEXT,
         "time_limit": _REAL,
         "iteration_limit": _INT,
+        # The instances that were solved in one call, and share its time equally.
+        "batch": _INT,
         "cost": _REAL,
         "cost_in_time": _REAL,
         "seconds": _REAL,

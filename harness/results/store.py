@@ -42,6 +42,7 @@ _ABOUT_A_FAILURE = (
     "solver",
     "instance",
     "time_limit",
+    "batch",
     "timeout",
     "memory_limit",
 )

@@ -46,9 +46,11 @@ class Budget:
         return "+".join(filter(None, [time, iterations])) or "none"
 
 
+def grace(time_limit: float) -> float:
+    """The moment after the limit in which a solver may end a step and hand over."""
+    return max(min(0.05 * time_limit, 0.1 + 0.01 * time_limit), _LEAST_GRACE)
+
+
 def allowance(time_limit: float | None) -> float | None:
-    """Until when a solution counts: the limit, and a moment to end a step and hand over."""
-    if time_limit is None:
-        return None
-    grace = min(0.05 * time_limit, 0.1 + 0.01 * time_limit)
-    return time_limit + max(grace, _LEAST_GRACE)
+    """Until when a solution counts."""
+    return None if time_limit is None else time_limit + grace(time_limit)

@@ -20,19 +20,20 @@ class CoreClock:
     """Wall time, less the time that other programs kept a process tree from running.
 
     Threads of one tree also wait for each other, which is the tree's own doing. So waiting counts
-    only as far as no thread of the tree was on a core.
+    only as far as the tree left its cores unused.
     """
 
-    def __init__(self, root: int | None = None) -> None:
+    def __init__(self, root: int | None = None, cores: int = 1) -> None:
         """`root` is the top of the tree; by default this process."""
         self._root = root or os.getpid()
+        self._cores = cores
         self._lock = threading.RLock()
         self._watcher: int | None = None
         self._known: dict[procfs.Thread, procfs.Times] = {}
         self._own_cpu = 0.0
         self._read_threads()
         self._window_began = self._latest = time.perf_counter()
-        self._off_core = self._window_began - time.process_time()
+        self._off_core = self._window_began - time.process_time() / cores
         self._window = _NEW_THREAD
         self._waited_before_window = 0.0
         #: Seconds since the clock was made.
@@ -41,7 +42,7 @@ class CoreClock:
     def __call__(self) -> float:
         with self._lock:
             wall = time.perf_counter()
-            off_core = wall - time.process_time()
+            off_core = wall - time.process_time() / self._cores
             if off_core - self._off_core > _WORTH_A_READING:
                 self._off_core = off_core
                 self._update(wall)
@@ -72,8 +73,8 @@ class CoreClock:
             self._window.on_core + new.on_core, self._window.waiting + new.waiting
         )
         length = wall - self._window_began
-        idle = max(length - self._window.on_core, 0.0)
-        self.waited = self._waited_before_window + min(self._window.waiting, idle)
+        idle = max(self._cores * length - self._window.on_core, 0.0)
+        self.waited = self._waited_before_window + min(self._window.waiting, idle) / self._cores
         if length > _WINDOW:
             self._waited_before_window = self.waited
             self._window_began = wall

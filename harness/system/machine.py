@@ -12,6 +12,7 @@ from pathlib import Path
 
 #: The folder of the package `routelab`.
 ROOT = Path(__file__).parents[2]
+WITH_GPU = " with "
 
 
 @cache
@@ -25,6 +26,25 @@ def cpu_model() -> str:
     # Virtual machines give several generations one name, such as "AMD EPYC".
     numbers = [fields[key] for key in ("cpu family", "model", "CPU part") if key in fields]
     return f"{fields.get('model name', platform.machine())} ({'/'.join(numbers)})"
+
+
+def processors(uses_gpu: bool) -> str:
+    """The CPU's model, and that of the GPU which this process is given."""
+    return cpu_model() + WITH_GPU + _gpu_model(visible_gpus()) if uses_gpu else cpu_model()
+
+
+def visible_gpus() -> str | None:
+    """Ray sets this for each task."""
+    return os.environ.get("CUDA_VISIBLE_DEVICES")
+
+
+@cache
+def _gpu_model(visible: str | None) -> str:
+    command = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader", f"--id={visible or 0}"]
+    try:
+        return subprocess.check_output(command, text=True).partition("\n")[0].strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "an unknown GPU"
 
 
 @cache

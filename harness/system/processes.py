@@ -12,12 +12,22 @@ import psutil
 
 from routelab.harness.system import procfs
 from routelab.harness.system.libc import libc
+from routelab.harness.system.machine import ROOT
 
 _OWN_GROUP = 0  # as an argument of `kill`
 _SET_CHILD_SUBREAPER = 36
 #: What a user, a scheduler or the kernel sends to end a process. A crash is none of these.
 _OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _SHELL_SIGNAL_OFFSET = 128
+
+
+def serving(module: str, descriptor: int) -> list[str]:
+    """The command for a Python that calls `serve(descriptor)` of one of our modules."""
+    code = (
+        "import sys; sys.path.insert(0, sys.argv[1]); import routelab; del sys.path[0];"
+        f"from {module} import serve; serve({descriptor})"
+    )
+    return [sys.executable, "-P", "-c", code, str(ROOT.parent)]
 
 
 class KilledError(RuntimeError):

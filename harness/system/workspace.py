@@ -2,14 +2,26 @@
 
 import os
 import platform
+import re
+import sysconfig
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from routelab.harness.system.hashing import Signature, signature
+from routelab.harness.system.machine import ROOT
 
 #: On a node that works on a copy of the user's files, this holds the folder that stands for `/`.
 COPY_ROOT = "ROUTELAB_COPY_ROOT"
+#: The name of a temporary file that holds a function from the caller's session.
+PICKLED_FUNCTION = "routelab-function.pickle"
+PACKAGES = re.compile(r"/(site|dist)-packages/")
+STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
+
+
+def is_library(file: str) -> bool:
+    """Whether the file of some code is Python's, a package's or ours."""
+    return file.startswith(("<", STANDARD_LIBRARY, f"{ROOT}/")) or bool(PACKAGES.search(file))
 
 
 def _python_path() -> tuple[str, ...]:
@@ -31,12 +43,18 @@ class Workspace:
     python_path: tuple[str, ...] = field(default_factory=_python_path)
     host: str = field(default_factory=platform.node)
     origin_signature: Signature | None = None
+    #: The parameters that its `warm_up` may take, since it loads something else for each.
+    variant: str = ""
 
     def is_at_hand(self) -> bool:
         """Whether this node needs no copy: it is the driver's, or shares its file system."""
         if not self.is_python or self.host == platform.node():
             return True
         return self.origin_signature is not None and signature(self.origin) == self.origin_signature
+
+    def folders(self) -> list[str]:
+        """Those that a copy must have from the start."""
+        return [self.home, self.cwd, *self.python_path, os.path.dirname(self.origin) or self.home]
 
     def under(self, root: str) -> "Workspace":
         """The same folders within a copy."""

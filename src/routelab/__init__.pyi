@@ -36,3 +36,6 @@ from .harness.studies.edge_training import train_edges as train_edges
 from .harness.studies.sublists import reproduce_sublists as reproduce_sublists
 from .harness.studies.sweep import sweep_sublists as sweep_sublists
 from .harness.instances.verify import Verdict as Verdict
+from .harness.experiments.many import Solutions as Solutions
+from .harness.experiments.many import solve_many as solve_many
+from .harness.registry.batch import InstanceBatch as InstanceBatch

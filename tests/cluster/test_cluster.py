@@ -88,11 +88,11 @@ def test_a_plugin_finds_its_files_on_a_node_that_lacks_them(hosts):
     write(head.home / "data/weights.txt", "instance.customers")
     write(head.home / "mine/private.txt", "not for the nodes")
     write(head.home / "mine/s.py", """
-        import time
+        import platform, time
         from pathlib import Path
         def solve(instance):
             from lib import h
-            time.sleep(0.3)
+            time.sleep(2 if platform.node() == "head" else 0.1)
             count = eval(open("../data/weights.txt").read())
             return h.parse((Path(__file__).parent / "best.pt").read_text())(count)
     """)  # fmt: skip
@@ -104,7 +104,7 @@ def test_a_plugin_finds_its_files_on_a_node_that_lacks_them(hosts):
         assert f"{new} new, 0 failed" in head.run(command)
     sql = "select distinct host, routes[1][1] from runs order by all"
     found = routelab.query(sql, head.home / "mine/results").fetchall()
-    assert found == [("head", 1), ("head", 60), ("worker", 1), ("worker", 60)]
+    assert {("worker", 1), ("worker", 60)} <= set(found)
     assert {
         path.read_text()
         for path in hosts["worker"].home.glob(".cache/routelab/copies/**/private.txt")

@@ -1,0 +1,148 @@
+"""The solvers of an experiment: one contender for each point of a grid under each limit."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from routelab.harness.execution.cluster import Cluster
+from routelab.harness.execution.tasks import Needs, Outcome
+from routelab.harness.experiments.config import Experiment, SolverEntry
+from routelab.harness.experiments.versions import Version, Versions
+from routelab.harness.registry.callables import name_of, pickled
+from routelab.harness.registry.executable import executable
+from routelab.harness.registry.plugin import Plugin
+from routelab.harness.registry.resolve import resolve
+from routelab.harness.registry.solver import Solver
+from routelab.harness.results.store import Row
+from routelab.harness.specs.budget import Budget
+from routelab.harness.specs.settings import format_spec, parse_spec
+from routelab.harness.system.files import blame
+from routelab.harness.system.hashing import digest
+from routelab.solvers.errors import require, unknown
+
+#: For estimates: what the harness spends on a run, and the iterations of one that has no limit.
+_OVERHEAD_SECONDS = 0.002
+_TYPICAL_ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class Contender:
+    solver: Solver
+    #: What `solver.version()` gives.
+    code: str
+    #: Its `solver` is the name in tables.
+    version: Version
+    budget: Budget
+    #: The budget and the hardware, as tables show them.
+    label: str
+    needs: Needs
+    #: Instances in one call; None for a solver that takes one.
+    batch: int | None
+    #: Whether one run takes all the workers.
+    spreads: bool
+
+    def task_id(self, instance_id: str, seed: int, version: str | None = None) -> str:
+        version = version or self.version.planned_name
+        return digest(instance_id, self.version.solver, version, self.label, seed)
+
+    def identify(self, row: Row, outcome: Outcome) -> Row:
+        version = self.version.take_in(outcome)
+        task_id = self.task_id(row["instance_id"], row["seed"], version)
+        # What a time limit yields depends on the CPU, so that is part of such a run's identity.
+        run_id = digest(task_id, row["cpu"]) if self.budget.seconds else task_id
+        return {"version": version, "task_id": task_id, "run_id": run_id}
+
+    def work(self, customers: int) -> float:
+        """Estimated core-seconds of one run."""
+        typical = _TYPICAL_ITERATIONS if self.solver.stops_by_itself() else None
+        iterations = self.budget.iterations or typical
+        by_count = iterations and iterations * self.solver.seconds_per_iteration(customers)
+        return min(filter(None, [self.budget.time_limit(customers), by_count])) + _OVERHEAD_SECONDS
+
+
+def contenders_of(
+    experiment: Experiment, cluster: Cluster, versions: Versions, redo: Iterable[str]
+) -> list[Contender]:
+    """One that is listed twice counts once."""
+    named = [
+        (name, solver, entry)
+        for entry in experiment.solvers
+        for name, solver in _named_solvers(entry, experiment)
+    ]
+    redone = _chosen_by(redo, [name for name, _, _ in named])
+    identities: dict[str, str] = {}
+    found: dict[tuple[str, str], Contender] = {}
+    for name, solver, entry in named:
+        code = solver.version()
+        # A name hides the spec, so the version has to cover it.
+        identity = code if name == solver.spec else digest(code, solver.spec)[:10]
+        is_unique = identities.setdefault(name, identity) == identity
+        require(is_unique, f"two different solvers are called {name}; give each its own name")
+        version = versions.of(name, identity, solver.workspace(), name in redone)
+        spreads = solver.fans_out() and not cluster.is_serial
+        needs = Needs(entry.cpus, entry.gpus)
+        for budget in _budgets(entry, experiment, solver):
+            label = str(budget)
+            if budget.seconds and experiment.passmark:
+                label += f"@{experiment.passmark.reference:g}"
+            if budget.seconds and spreads:
+                label += f" on {cluster.workers or 'all'} workers"
+            if entry.batch:
+                label += f" in batches of {entry.batch}"
+            if needs != Needs():
+                label += f" on {needs}"
+            contender = Contender(solver, code, version, budget, label, needs, entry.batch, spreads)
+            found.setdefault((name, label), contender)
+    return list(found.values())
+
+
+def _named_solvers(entry: SolverEntry, experiment: Experiment) -> Iterator[tuple[str, Solver]]:
+    function = None
+    if callable(entry.spec):
+        with blame(f"solver {entry.name or name_of(entry.spec)}"):
+            function = pickled(entry.spec)
+    for values in itertools.product(*entry.grid.values()):
+        settings = dict(zip(entry.grid, map(_setting, values), strict=True))
+        solver: Solver
+        if function and callable(entry.spec):
+            solver = Plugin(format_spec(name_of(entry.spec), settings), function, settings)
+        elif isinstance(entry.spec, str):
+            solver = resolve(entry.spec, experiment.folder, settings)
+        else:
+            with blame(f"solver {entry.name}"):
+                solver = executable(
+                    str(entry.name), entry.command or [], settings, experiment.folder
+                )
+        with blame(f"solver {solver.spec}"):
+            is_function = isinstance(solver, Plugin)
+            require(is_function or not entry.batch, "only a Python function takes a batch")
+            takes_cores = is_function or entry.command
+            require(takes_cores or entry.cpus == 1, "only your own function or program takes cpus")
+        yield format_spec(entry.name, settings) if entry.name else solver.spec, solver
+
+
+def _budgets(entry: SolverEntry, experiment: Experiment, solver: Solver) -> Iterator[Budget]:
+    limits = entry if entry.time or entry.iterations else experiment
+    times: list[Any] = limits.time or [None]
+    counts: list[Any] = limits.iterations or [None]
+    for time, count in itertools.product(times, counts):
+        yield Budget.parse(time, count).or_default(solver.stops_by_itself())
+
+
+def _chosen_by(words: Iterable[str], names: list[str]) -> set[str]:
+    """A word is a whole name, or its beginning, which stands for it under any parameters."""
+    chosen = set()
+    for word in words:
+        written = format_spec(*parse_spec(word))
+        matching = [name for name in names if written in (name, parse_spec(name)[0])]
+        if not matching:
+            raise unknown("solver to redo", word, dict.fromkeys(names))
+        chosen.update(matching)
+    return chosen
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_setting, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
