@@ -5,24 +5,90 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from routelab.solvers.addresses import Addresses
+from routelab.solvers.arrays import IntMatrix, IntVector
 from routelab.solvers.instance import Floats, Instance, Ints, Nodes, Routes
+from routelab.solvers.jit import inline, kernel
 from routelab.solvers.routes import relabel
+
+#: A list holds at most this many customers of one address, if other addresses can fill it.
+_MOST_AT_AN_ADDRESS = 4
+_QUERY_ROWS = 50_000  # at a time, which bounds the memory
 
 
 def nearest(instance: Instance, count: int) -> Ints:
-    """(n, min(count, n - 1)): row c - 1 holds the customers nearest to c, nearest first."""
+    """(n, min(count, n - 1)): row c - 1 holds the customers nearest to c, nearest first.
+
+    A crowded address gives each list only a few of its customers, and each list different ones.
+    A search could otherwise see neither the next address nor most routes at its own.
+    """
     n = instance.customers
     count = min(count, n - 1)
-    if instance.matrix is not None:
-        found = np.argsort(instance.matrix[1:, 1:], axis=1, kind="stable")[:, : count + 1]
-    else:
+    addresses = Addresses(instance)
+    if addresses.sizes.max() <= _MOST_AT_AN_ADDRESS:
+        near = nearest_among(instance, np.arange(1, n + 1), count)
+        near += 1
+        return near
+    others = nearest_among(instance, addresses.firsts(), count)
+    near = np.empty((n, count), np.int64)
+    _sample_addresses(others, addresses.customers, addresses.starts, addresses.sizes, near)
+    return near
+
+
+def nearest_among(instance: Instance, nodes: Ints, count: int) -> Ints:
+    """For each of `nodes`, the positions in `nodes` of up to `count` others, nearest first."""
+    size = len(nodes)
+    count = min(count, size - 1)
+    near = np.empty((size, count), np.int64)
+    if instance.matrix is None:
         assert instance.coordinates is not None
-        xy = instance.coordinates[1:]
-        found = KDTree(xy).query(xy, count + 1)[1].reshape(n, count + 1)
-    # Among duplicate points a customer need not come first in its own row, nor be in it at all.
-    itself = found == np.arange(n)[:, None]
-    itself[~itself.any(axis=1), -1] = True
-    return found[~itself].reshape(n, count) + 1
+        tree = KDTree(instance.coordinates[nodes])
+    for start in range(0, size, _QUERY_ROWS):
+        rows = np.arange(start, min(start + _QUERY_ROWS, size))
+        if instance.matrix is None:
+            found = tree.query(tree.data[rows], count + 1)[1].reshape(len(rows), count + 1)
+        else:
+            distances = instance.matrix[np.ix_(nodes[rows], nodes)]
+            found = np.argsort(distances, axis=1, kind="stable")[:, : count + 1]
+        # Among duplicate points a node need not come first in its own row, nor be in it at all.
+        itself = found == rows[:, None]
+        itself[~itself.any(axis=1), -1] = True
+        near[rows] = found[~itself].reshape(len(rows), count)
+    return near
+
+
+@kernel
+def _sample_addresses(
+    others: IntMatrix, customers: IntVector, starts: IntVector, sizes: IntVector, near: IntMatrix
+) -> None:
+    """Fills each customer's list from its own address, and then from the `others` near that."""
+    count = near.shape[1]
+    for address in range(len(sizes)):
+        quota = _quota(sizes, address, others[address], count)
+        for rank in range(sizes[address]):
+            row = near[customers[starts[address] + rank] - 1]
+            filled = 0
+            for k in range(-1, others.shape[1]):
+                source = address if k < 0 else others[address, k]
+                available = sizes[source] - (k < 0)
+                taken = min(available, quota, count - filled)
+                for step in range(taken):
+                    place = (rank + 1 + step * available // taken) % sizes[source]
+                    row[filled + step] = customers[starts[source] + place]
+                filled += taken
+
+
+@inline
+def _quota(sizes: IntVector, address: int, others: IntVector, count: int) -> int:
+    """How many customers each address must give, at most, for a list of `count`."""
+    quota = _MOST_AT_AN_ADDRESS
+    while True:
+        total = min(sizes[address] - 1, quota)
+        for other in others:
+            total += min(sizes[other], quota)
+        if total >= count:
+            return quota
+        quota += 1
 
 
 def likeliest(instance: Instance, count: int, score: Callable[[Nodes], Floats]) -> Ints:

@@ -5,16 +5,17 @@ import math
 
 import numpy as np
 
+from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
 from routelab.solvers.annealing.steps import anneal, load
 from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.limits import make_limits
+from routelab.solvers.limits import make_limits, radius
 from routelab.solvers.metric import make_metric
 from routelab.solvers.neighbours import nearest
 from routelab.solvers.pacing import slice_size
 from routelab.solvers.penalties import Penalties, PenaltyControl, natural_penalties
 from routelab.solvers.rng import make_rng
-from routelab.solvers.routes import giant_tour
+from routelab.solvers.routes import customer_edges, giant_tour
 from routelab.solvers.run import Run
 
 #: Steps that count as one iteration: about the work of one child of the genetic search.
@@ -40,12 +41,19 @@ _MOST_PENALTY_RATE = 0.1
 _HASTE = 3  # they move this many times as fast until a feasible solution is found
 _MOST_URGENCY = 10
 
+#: On routes of more customers than this, the reward for slack fades: it would only distort them.
+_SHORT_ROUTE = 5
+_DEFAULTS = AnnealingParams()
+
 
 class Annealer:
-    def __init__(self, instance: Instance, start: Routes, seed: int, removed: float = 10.0) -> None:
+    def __init__(
+        self, instance: Instance, start: Routes, seed: int, params: AnnealingParams = _DEFAULTS
+    ) -> None:
         n = instance.customers
         self._instance = instance
-        self._removed = float(removed)
+        self._removed = float(params.removed)
+        self._packing = params.packing * _packing_scale(instance, start)
         self._rng = make_rng(seed)
         self._metric = make_metric(instance)
         self._limits = make_limits(instance)
@@ -85,6 +93,7 @@ class Annealer:
             rng=self._rng,
         )
         self._status = self.state.status[0]
+        self._status["packing"] = self._packing
         load(self.state, *giant_tour(start))
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
@@ -145,6 +154,25 @@ class Annealer:
     def _routes(self, which: int) -> Routes:
         sizes = self.state.routes["size"][which].tolist()
         return [self.state.visits[which, r, :size].tolist() for r, size in enumerate(sizes) if size]
+
+
+def _packing_scale(instance: Instance, routes: Routes) -> float:
+    """At a temperature of one edge, an empty vehicle then earns a round trip to the step's centre.
+
+    Under a duration limit, unused capacity does not show that a route could take more.
+    """
+    if instance.duration_limit is not None:
+        return 0.0
+    fading = min(1.0, _SHORT_ROUTE / instance.route_length) ** 2
+    return 2 * fading / (edge_length(instance, routes) * instance.capacity**2)
+
+
+def edge_length(instance: Instance, routes: Routes) -> float:
+    """The mean length of the solution's edges between two addresses: the unit of temperature."""
+    edges = instance.distance(*customer_edges(routes))
+    if not edges.any():
+        return radius(instance) / math.sqrt(instance.customers)
+    return float(edges[edges > 0].mean())
 
 
 def _next_slice(run: Run, until: float) -> int:

@@ -4,7 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.state import ACCEPTED, CURRENT, Annealing, route_cost, touch
+from routelab.solvers.annealing.state import (
+    ACCEPTED,
+    CURRENT,
+    Annealing,
+    route_cost,
+    surcharge,
+    touch,
+)
 from routelab.solvers.jit import helper, inline, wide
 from routelab.solvers.metric import distance
 from routelab.solvers.penalties import penalty
@@ -103,7 +110,7 @@ def _swap_ends(state: Annealing, a: Any, i: int, b: Any, j: int, crosswise: bool
             return False
         route = state.routes[ACCEPTED, index]
         link = distance(state.metric, one.loose_end, two.loose_end)
-        change += link + penalty(state, one.load + two.load, one.time + link + two.time)
+        change += link + surcharge(state, one.load + two.load, one.time + link + two.time)
         change -= route_cost(state, route) - route.distance
     if change >= -state.limits.epsilon:
         return False

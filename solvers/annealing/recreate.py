@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, touch
+from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, surcharge, touch
 from routelab.solvers.jit import inline, wide
 from routelab.solvers.metric import distance
-from routelab.solvers.penalties import penalty
 from routelab.solvers.rng import below, shuffle
 
 _NEIGHBOURS = 10  # whose routes are tried
@@ -110,8 +109,10 @@ def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, be
     own = state.customers[customer]
     load = route.load + own.demand
     time = route.distance + route.service
-    before = penalty(state, route.load, time)
-    if penalty(state, load, time) - before >= best.cost or route.size + 2 > state.visits.shape[2]:
+    before = surcharge(state, route.load, time)
+    if surcharge(state, load, time) - before >= best.cost:
+        return best
+    if route.size + 2 > state.visits.shape[2]:
         return best
     visits = state.visits[CURRENT, index]
     edges = state.edges[CURRENT, index]
@@ -128,7 +129,7 @@ def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, be
     status.blink -= last + 1 - first
     if status.blink < 0:
         status.blink = below(state.rng, 2 * _BLINK_EVERY)
-    cost = least + penalty(state, load, time + own.service + least) - before
+    cost = least + surcharge(state, load, time + own.service + least) - before
     return Place(cost, wide(index), wide(where)) if cost < best.cost else best
 
 

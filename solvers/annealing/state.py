@@ -36,6 +36,8 @@ ROUTE = np.dtype(
 STATUS = np.dtype(
     [
         *PENALTY_FIELDS,
+        ("packing", "f8"),  # `slack_reward` for each unit of temperature and of radius
+        ("slack_reward", "f8"),  # in this step, for the square of a route's unused capacity
         ("distance", "f8"),
         ("best", "f8"),
         ("overloaded", "i8"),  # routes
@@ -75,8 +77,18 @@ class Annealing(NamedTuple):
 
 
 @inline
+def surcharge(state: Annealing, load: float, time: float) -> float:
+    """What the annealing adds to a route's length: its penalty, less a reward for its slack.
+
+    The reward is convex, so that slack gathers in a few routes, which can then be emptied.
+    """
+    slack = max(state.limits.capacity - load, 0.0)
+    return penalty(state, load, time) - state.status[0].slack_reward * slack * slack
+
+
+@inline
 def route_cost(state: Annealing, route: Any) -> float:
-    return route.distance + penalty(state, route.load, route.distance + route.service)
+    return route.distance + surcharge(state, route.load, route.distance + route.service)
 
 
 @inline

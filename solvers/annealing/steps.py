@@ -19,7 +19,11 @@ from routelab.solvers.annealing.state import (
 )
 from routelab.solvers.arrays import Int32Vector, NodeVector
 from routelab.solvers.jit import helper, inline, kernel
+from routelab.solvers.metric import distance
 from routelab.solvers.rng import below, uniform
+
+_WINDOW = 1000  # customers
+_STEPS_TO_SLIDE = 4  # by one customer; a reconnection counts as a step too
 
 
 @kernel
@@ -27,7 +31,8 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
     """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
     for _ in range(steps):
-        centre = np.uint32(1 + below(state.rng, len(state.customers) - 1))
+        centre = _draw_centre(state)
+        status.slack_reward = status.packing * temperature * distance(state.metric, 0, centre)
         _begin_step(state)
         if reconnect(state, centre):
             _accept(state)
@@ -40,6 +45,14 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
                 copy_route(state, index, ACCEPTED, CURRENT)
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
+
+
+@inline
+def _draw_centre(state: Annealing) -> Any:
+    """A random customer from a window that slides over them all, and fits into the CPU's cache."""
+    n = len(state.customers) - 1
+    first = state.status[0].step // _STEPS_TO_SLIDE
+    return np.uint32(1 + (first + below(state.rng, min(n, _WINDOW))) % n)
 
 
 @inline

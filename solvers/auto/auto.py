@@ -2,9 +2,10 @@
 
 import math
 
-from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.annealer import Annealer, edge_length
+from routelab.solvers.annealing.first_solutions import first_solutions
 from routelab.solvers.annealing.params import AnnealingParams
-from routelab.solvers.annealing.sisr import edge_length, effort, first_solution, temperatures
+from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.auto.breeding import Breeder
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.sectors import anneal_in_sectors
@@ -32,14 +33,16 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     inner = Renumbered(instance)
     instance = inner.instance
     n = instance.customers
-    routes = first_solution(inner, run)
+    first = first_solutions(inner, run)
+    routes = first.most_promising
     if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
         hot, cold = temperatures(instance, routes, run, AnnealingParams())
     else:
         breeder = _breeder(instance, routes, run, params, scorer)
         routes = breeder.breed(run, params.seeding, 1 - params.polish) or routes
         hot, cold = (t * edge_length(instance, routes) for t in _POLISH_TEMPERATURES)
-    return inner.outward(_anneal(instance, routes, run, hot, cold))
+    annealed = _anneal(instance, routes, run, hot, cold)
+    return inner.outward(first.or_better(annealed, run))
 
 
 def _breeder(

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.annealer import Annealer
-from routelab.solvers.annealing.sisr import edge_length
+from routelab.solvers.annealing.annealer import Annealer, edge_length
 from routelab.solvers.auto.starts import varied_savings
 from routelab.solvers.genetic.hgs import GeneticSearch, random_cut
 from routelab.solvers.genetic.offspring import Genes, Outcome

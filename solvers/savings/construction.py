@@ -117,8 +117,9 @@ class BestConstruction:
 
     def _pairs_of_ends(self) -> Nodes:
         """A list of near pairs leaves half-empty routes whose ends are not near each other."""
-        nodes = np.append(0, self._everyone[self.builder.ends["load"][1:] < math.inf])
-        nodes = nodes.astype(np.uint32)
+        loads = self.builder.ends["load"][1:]
+        has_room = loads + loads.min() <= self.builder.limits.capacity
+        nodes = np.append(0, self._everyone[has_room]).astype(np.uint32)
         if len(nodes) < 3:
             return np.zeros((0, 2), np.uint32)
         pairs = nodes[candidate_pairs(self._instance.take(nodes, None))]

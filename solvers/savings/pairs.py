@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from routelab.solvers.addresses import Addresses
 from routelab.solvers.arrays import FloatVector, IntVector, NodeMatrix
 from routelab.solvers.instance import Floats, Instance, Nodes
 from routelab.solvers.jit import inline, kernel
 from routelab.solvers.metric import Metric, distance
-from routelab.solvers.neighbours import nearest
+from routelab.solvers.neighbours import nearest_among
 
 #: Up to this many customers the list holds every pair; beyond, only near ones.
 ALL_PAIRS_LIMIT = 2000
@@ -31,9 +32,15 @@ def candidate_pairs(instance: Instance) -> Nodes:
 
 
 def near_pairs(instance: Instance, count: int) -> Nodes:
-    """The pairs in which either is among the `count` nearest customers of the other."""
-    own = np.arange(1, instance.customers + 1)[:, None]
-    keys = np.sort(pair_keys(own, nearest(instance, count)), axis=None)
+    """The pairs in which either is among the `count` nearest customers of the other.
+
+    The customers of one address are paired in a chain, and only its two ends with other addresses.
+    """
+    addresses = Addresses(instance)
+    ends = np.union1d(addresses.firsts(), addresses.lasts())
+    keys = pair_keys(ends[:, None], ends[nearest_among(instance, ends, count)])
+    keys = np.append(keys, pair_keys(*addresses.chains().T))
+    keys.sort()
     return pairs_of_keys(keys[np.diff(keys, prepend=0) != 0])
 
 

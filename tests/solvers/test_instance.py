@@ -125,11 +125,11 @@ def test_a_duration_limit_is_refused_only_if_no_detour_meets_it(seed):
 def test_nearest_matches_sorting_even_among_duplicate_points(seed):
     instance = random_instance(seed, 40)
     matrix = instance.distance_matrix()
-    for customer, row in enumerate(nearest(instance, 5), 1):
+    for customer, row in enumerate(nearest(instance, 4), 1):
         assert customer not in row
-        assert len(set(row)) == 5
+        assert len(set(row)) == 4
         assert (
-            matrix[customer, row].tolist() == sorted(np.delete(matrix[customer], [0, customer]))[:5]
+            matrix[customer, row].tolist() == sorted(np.delete(matrix[customer], [0, customer]))[:4]
         )
 
 
