@@ -122,4 +122,6 @@ def _against_controls(measured: Measured) -> Table:
         for control in controls
     ]
     title = "Each learned method against its controls, at equal effort"
-    return replace(measured.table("pairs"), rows=rows, title=title)
+    pairs = measured.table("pairs")
+    note = f"The correction is for all {len(measured.rows('pairs'))} pairs of the study's solvers."
+    return replace(pairs, rows=rows, title=title, notes=[*pairs.notes, note])

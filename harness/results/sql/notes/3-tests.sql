@@ -3,9 +3,9 @@ select 'No result of ' || block_name(block) || ' can be significant: it has ' ||
     || ', and with ' || counted(tests, 'pair') || ' to test that takes at least ' || needed || '.'
 from test_sizes where instances < needed
 union all
-select solver || ' comes before ' || against || ' because the test, which ranks the instances, points that'
-    || ' way. Its mean gap is the higher one.'
-from pairs where round(gap, 9) > round(their_gap, 9)
+select 'Where the gap difference is positive, the solver has the higher mean gap. It comes first because'
+    || ' the test, which ranks the instances, points its way.'
+from pairs where round(gap, 9) > round(their_gap, 9) having count(*) > 0
 union all
 select 'Only pairs with the baseline, ' || getvariable('baseline') || ', are tested and corrected for.'
 where getvariable('baseline') is not null
