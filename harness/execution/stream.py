@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from routelab.harness.execution.pools import Pending, Pool
 from routelab.harness.execution.tasks import INCOMPLETE, Outcome
 
 #: How often a run is tried that does not get its core. Any blip spoils a short one.
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _ATTEMPTS_IF_SHORT = 8
 _SHORT_SECONDS = 0.5
 _LARGEST_CHUNK = 16
@@ -75,7 +76,8 @@ class Stream:
             if outcome.status == INCOMPLETE:
                 self._waiting.append(attempt)
             elif _lacked_its_core(outcome) and attempt.number < _most_attempts(attempt.job):
-                self._waiting.append(_Attempt(attempt.job, attempt.number + 1))
+                job = replace(attempt.job, task=attempt.job.task.again(outcome.value))
+                self._waiting.append(_Attempt(job, attempt.number + 1))
             else:
                 self._ledger.add(attempt.job, outcome)
 

@@ -50,6 +50,10 @@ class Task:
     def perform(self, shared: Any) -> Any:
         raise NotImplementedError
 
+    def again(self, value: Any) -> "Task":
+        """What to try next, after an attempt with this value did not get its core."""
+        return self
+
     def salvage(self, outcome: "Outcome") -> Any:
         """In the driver, the value of a task that failed after it had saved a solution."""
         return None

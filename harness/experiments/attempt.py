@@ -2,7 +2,7 @@
 
 import random
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from routelab.harness.execution.messages import SUPERVISOR
@@ -17,6 +17,7 @@ from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 
 _HUNG_FACTOR, _HUNG_SECONDS = 1.25, 10.0
+_LEAST_STRETCH, _MOST_STRETCH = 1.02, 20.0
 #: The specs and versions that this process has found to be the driver's.
 _CHECKED: set[tuple[str, str]] = set()
 
@@ -109,6 +110,16 @@ class RunTask(WarmUp):
             run.map, run.workers = SUPERVISOR.map, self.workers
             result = timed_run(self.solver, shared, run)
         return [vars(result) | {"time_limit": run.time_limit, "trace_from": run.trace_from}]
+
+    def again(self, value: list[dict[str, Any]]) -> "RunTask":
+        """It expects the core to stay as busy as it was."""
+        if self.workspace() is None:
+            return self
+        row = value[0]
+        stretch = min(1 + row["waited_seconds"] / row["seconds"], _MOST_STRETCH)
+        if stretch < _LEAST_STRETCH:
+            stretch = 1.0
+        return replace(self, solver=replace(self.solver, stretch=stretch))
 
     def salvage(self, outcome: Outcome) -> list[dict[str, Any]] | None:
         if not outcome.trace:

@@ -140,10 +140,10 @@ def _unless_unfair(
         error = f"it used {effort.cpu_seconds / effort.wall_seconds:.1f} cores of the {cores} given"
         return replace(result, status="error", error=error, cost_in_time=None, trace=[])
     may_be_harmed = solver.may_watch_the_wall_clock() and result.status != "invalid"
-    if may_be_harmed and time_limit and _was_cut_short(effort, time_limit):
+    if may_be_harmed and time_limit and _missed_its_limit(effort, time_limit, solver.stretch):
         error = (
-            f"other programs kept it from its core for {effort.waited_seconds:.3g} s "
-            f"of its {time_limit:.3g}"
+            f"other programs kept it from its core for {effort.waited_seconds:.3g} s, "
+            f"and it had {effort.seconds:.3g} s of its {time_limit:.3g}"
         )
         return replace(result, status="disturbed", error=error, cost_in_time=None)
     return result
@@ -156,10 +156,18 @@ def cost_in_time(
     return min((point.cost for point in trace if point.seconds <= deadline), default=None)
 
 
-def _was_cut_short(effort: _Effort, time_limit: float) -> bool:
-    lost = min(effort.waited_seconds, time_limit - effort.seconds)
-    was_done_early = effort.seconds + effort.waited_seconds < _DONE_EARLY * time_limit
-    return lost > _LOST_SHARE * time_limit + _LOST_SECONDS and not was_done_early
+def _missed_its_limit(effort: _Effort, time_limit: float, stretch: float) -> bool:
+    """Whether stopping by the wall clock would have given it the wrong time on its core."""
+    wall = effort.seconds + effort.waited_seconds
+    tolerance = _LOST_SHARE * time_limit + _LOST_SECONDS
+    if wall < _DONE_EARLY * time_limit:
+        return False
+    on_core = stretch * time_limit * effort.seconds / wall
+    if stretch > 1:  # lateness may then be our doing
+        return abs(on_core - time_limit) > tolerance or effort.seconds > time_limit + grace(
+            time_limit
+        )
+    return max(on_core, effort.seconds) < time_limit - tolerance
 
 
 def _credible_trace(run: Run, cost: float, seconds: float) -> list[Improvement]:

@@ -56,7 +56,7 @@ class Executable(Solver):
                 "instance": str(problem),
                 "solution": str(solution),
                 "seed": str(run.seed),
-                "time": format_number(round(run.time_limit or 0, 6)),
+                "time": format_number(round((run.time_limit or 0) * self.stretch, 6)),
                 "iterations": str(run.iteration_limit),
                 "distances": instance.distances,
             }

@@ -92,7 +92,8 @@ class Plugin(Solver):
         return takes(self.function.signature(), name)
 
     def _arguments(self, run: Run, report: Callable[..., None] | None) -> dict[str, Any]:
-        values = run.seed, run.time_limit, run.iteration_limit, run.initial, report
+        time_limit = run.time_limit and run.time_limit * self.stretch
+        values = run.seed, time_limit, run.iteration_limit, run.initial, report
         offered = dict(zip(_OFFERED, values, strict=True))
         taken = {name: value for name, value in offered.items() if self._takes(name)}
         return taken | self._parameter_values()

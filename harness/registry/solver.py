@@ -1,7 +1,7 @@
 """What the harness needs of a solver, whoever wrote it."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from routelab.harness.system.workspace import Workspace
@@ -17,6 +17,9 @@ class Solver:
 
     #: The name in tables.
     spec: str
+    #: On a busy core, a user's solver is told a limit this many times as long. If it watches the
+    #: wall clock, it then has the core for the true limit.
+    stretch: float = field(default=1.0, kw_only=True)
 
     def version(self) -> str:
         """A hash of the code and the weights on this node, as far as known without running it."""

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+import routelab
+from routelab.harness.execution.pools import Pool
 from routelab.harness.execution.tasks import UnfitNodeError
 from routelab.harness.specs.budget import allowance
 from tests.harness.users import ALONE, PAIRS, PLAIN, run, stored, write
@@ -37,10 +39,10 @@ def test_on_a_busy_core_a_run_gets_its_limit_or_does_not_count(tmp_path):
     write(tmp_path / "my.py", f"""
         import time
         def by_the_wall(instance, time_limit, clock=time.perf_counter):
-            deadline = clock() + 0.9 * time_limit
+            deadline = clock() + 0.97 * time_limit
             while clock() < deadline: pass
             return {ALONE}
-        def by_cpu(instance, time_limit): return by_the_wall(instance, time_limit / 0.93, time.thread_time)
+        def by_cpu(instance, time_limit): return by_the_wall(instance, time_limit, time.thread_time)
         def on_a_gpu(instance, time_limit):
             time.sleep(0.9 * time_limit)
             return {ALONE}
@@ -48,14 +50,38 @@ def test_on_a_busy_core_a_run_gets_its_limit_or_does_not_count(tmp_path):
     solvers = ["sisr", "my.py:by_the_wall", "my.py:by_cpu", "my.py:on_a_gpu"]
     run(tmp_path, "sisr", time=0.01)  # compiles
     with busy_core():
-        tally, rows = run(tmp_path, solvers, time=0.5)
-    assert (tally.failed, tally.disturbed) == (0, 1)
-    assert rows["by_the_wall"]["status"] == "disturbed"
-    assert "kept it from its core" in rows["by_the_wall"]["error"]
-    for name in ("sisr", "by_cpu"):
-        assert rows[name]["cpu_seconds"] > 0.4
-        assert rows[name]["waited_seconds"] > 0.2
-    assert run(tmp_path, solvers, time=0.5)[0].computed == 1
+        tally, rows = run(tmp_path, solvers, time=0.4)
+    assert tally.failed == 0
+    assert [rows[name]["status"] for name in ("sisr", "by_cpu", "on_a_gpu")] == ["ok"] * 3
+    for row in (rows[name] for name in ("sisr", "by_cpu", "by_the_wall")):
+        assert row["waited_seconds"] > 0.15
+        assert row["status"] == "disturbed" or 0.33 < row["cpu_seconds"] < 0.47
+
+
+def test_a_run_that_never_gets_its_core_is_left_out_and_redone(tmp_path, monkeypatch):
+    """Here every attempt seems to have waited, whatever the machine does."""
+    seen = []
+
+    def outcomes(pool, pending, real=Pool.outcomes):
+        found = real(pool, pending)
+        for row in found[0].value or []:
+            seen.append(float(found[0].output))
+            row |= {"status": "disturbed", "cost_in_time": None, "waited_seconds": row["seconds"]}
+        return found
+
+    write(
+        tmp_path / "my.py",
+        f"def solve(instance, time_limit):\n    print(time_limit)\n    return {ALONE}",
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(Pool, "outcomes", outcomes)
+        tally, _ = run(tmp_path, "my.py:solve", time=10)
+    assert (tally.failed, tally.disturbed, seen) == (0, 1, [10, 20, 20, 20])
+    assert not routelab.table("summary", tmp_path / "results").rows
+    assert run(tmp_path, "my.py:solve", time=10)[0].computed == 1
+    assert [
+        row["failed"] for row in routelab.table("summary", tmp_path / "results").to_dicts()
+    ] == [0]
 
 
 @linux_only
