@@ -157,8 +157,9 @@ def test_the_savings_paper_reproduces_without_any_download(tmp_path, monkeypatch
     assert float(here.partition("%")[0]) == pytest.approx(reduction, abs=0.006)
     assert here in page
     assert (tmp_path / "figures/sublists.pdf").exists()
-    quality = routelab.train_edges(tmp_path / "g.safetensors", tmp_path, scorer="gnn", epochs=5)
-    assert quality.to_dicts()[0]["good_recall"] > 0.5
+    quality = routelab.train_edges(tmp_path / "g.safetensors", tmp_path, scorer="gnn", epochs=15)
+    (rates,) = quality.to_dicts()
+    assert min(rates["good_recall"], rates["good_precision"]) > 0.5  # a constant guess fails one
 
 
 @pytest.mark.slow

@@ -173,3 +173,9 @@ def test_a_users_own_sql_file_is_a_table(traced):
     assert routelab.table(path, traced).rows == [(2,)]
     with pytest.raises(routelab.InputError, match="SQL"):
         routelab.query("select nothing from runs", traced)
+
+
+def test_times_that_are_shares_of_a_batch_are_marked(tmp_path):
+    store(tmp_path, [row("gpu", "p", 1010, batch=64), row("cpu", "p", 1010, batch=1)])
+    (note,) = routelab.table("summary", tmp_path).notes
+    assert note.startswith("gpu solved up to 64 instances in one call")

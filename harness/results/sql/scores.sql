@@ -35,7 +35,8 @@ select instance_id, solver, version, budget,
     sum(iterations) filter (status = 'ok') as iterations,
     sum(seconds) filter (status = 'ok') as iterating_seconds,
     bool_or(trained_on) as trained_on,
-    min(route_length) as route_length
+    min(route_length) as route_length,
+    max(batch) as batch
 from attempts group by all;
 
 -- The names that tables show. A row without a CPU, such as a run that was lost with its node,

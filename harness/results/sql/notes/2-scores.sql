@@ -37,6 +37,10 @@ select counted(sum(idle), 'run') || ' of ' || listed(contender) || ' ended befor
     || ' Such a run shows how a solver starts, and nothing of its search.'
 from cells where idle > 0 having count(*) > 0
 union all
+select solver || ' solved up to ' || max(batch) || ' instances in one call. Its times are equal shares of a call,'
+    || ' and one instance alone may take longer.'
+from raw_cells where batch > 1 group by solver
+union all
 select 'A name with # is one of several versions of that solver''s code or model.'
 from identities having count(distinct (solver, version)) > count(distinct solver)
 order by 1;
