@@ -1,4 +1,4 @@
-"""The command that runs experiments."""
+"""The commands that run experiments, and say how they were run."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import click
 
 import routelab
 from routelab.harness.cli import options
+from routelab.harness.cli.results import many_results, selection
 
 
 @click.command()
@@ -64,3 +65,18 @@ def run(
         )
     else:
         options.conclude(tally, "runs", results)
+
+
+@click.command()
+@many_results
+@selection
+@click.option("--toml", is_flag=True, help="Print an experiment file that runs it again.")
+@click.option("--number", type=click.IntRange(1), metavar="K", help="Which experiment (the last).")
+def describe(results: tuple[str, ...], toml: bool, number: int | None, **chosen: Any) -> None:
+    """Print the set-up of the stored runs, as a paragraph for a paper."""
+    if not toml and number is None:
+        click.echo(routelab.describe(results, **chosen))
+    elif len(results) > 1 or any(chosen.values()):
+        raise click.UsageError("an experiment file is of one results folder, without a selection")
+    else:
+        click.echo(routelab.experiment_file(results[0], number), nl=False)

@@ -85,7 +85,7 @@ def _compute(
 ) -> Setbacks:
     with open_pool(cluster, batch.needs()) as pool, Meter(batch.noun, len(missing), work) as meter:
         batch.begin()
-        ledger = Ledger(batch, writer, meter)
+        ledger = Ledger(batch, writer, meter, pool.slots)
         try:
             Stream(pool, ledger).run(job for job in batch.jobs(missing) if not job.spread)
             # Runs that fan out go last and one at a time: none waits for a core that another holds.

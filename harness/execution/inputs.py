@@ -38,8 +38,9 @@ _SYSTEM = re.compile(
 
 @dataclass
 class _File:
-    #: At the moment when it was first touched.
+    #: These two are of the moment when it was first touched.
     signature: Signature | None
+    existed: bool
     relative: bool = False
     uses: set[Use] = field(default_factory=set)
 
@@ -58,7 +59,7 @@ class Recorder:
         if not self._matters(path):
             return
         if path not in self._files:
-            self._files[path] = _File(signature(path))
+            self._files[path] = _File(signature(path), os.path.lexists(path))
         self._files[path].uses.add(access.use)
         self._files[path].relative |= access.relative
 
@@ -66,16 +67,21 @@ class Recorder:
         self._patterns.add(os.path.normpath(pattern))
 
     def inputs(self) -> Inputs:
-        states = {
-            path: state for path, file in self._files.items() if (state := _state(path, file))
-        }
-        found = {self._name(path, self._files[path].relative): states[path] for path in states}
-        written = [path for path, state in states.items() if state == WRITTEN]
+        folders = (
+            path for path, file in self._files.items() if file.existed and not file.signature
+        )
+        gone = [folder for folder in folders if not os.path.lexists(folder)]
+        found = {}
+        written = []
+        for path, file in self._files.items():
+            if state := _state(path, file, gone):
+                found[self._name(path, file.relative)] = state
+            if state == WRITTEN:
+                written.append(f"{path}/")
         for pattern in self._patterns:
             matches = _matches(pattern)
-            is_output = any(
-                (path + "/").startswith(tuple(f"{m}/" for m in matches)) for path in written
-            )
+            within = tuple(f"{match}/" for match in matches)
+            is_output = any(path.startswith(within) for path in written)
             found[GLOB + self._name(pattern, False)] = WRITTEN if is_output else _listing(matches)
         return found
 
@@ -119,13 +125,15 @@ def shown(name: str) -> str:
     return name.partition(":")[2]
 
 
-def _state(path: str, file: _File) -> str | None:
+def _state(path: str, file: _File, gone: list[str]) -> str | None:
     """None for what is no input: a folder, a temporary file, or one that was only seen to exist."""
     now = signature(path)
     if Use.WRITE in file.uses or (Use.UPDATE in file.uses and now != file.signature):
         return WRITTEN if now else None
     if file.signature is None:
-        if os.path.lexists(path) or PACKAGES.search(path):
+        # Within a folder that is gone, it was the run's own scratch space.
+        was_scratch = any(path.startswith(f"{folder}/") for folder in gone)
+        if file.existed or os.path.lexists(path) or PACKAGES.search(path) or was_scratch:
             return None
         return NOT_FOUND if file.uses == {Use.PROBE} else ABSENT
     if file.uses == {Use.PROBE}:

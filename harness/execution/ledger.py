@@ -3,6 +3,7 @@
 import datetime
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from routelab.harness.execution.batch import Batch, Job
@@ -18,6 +19,7 @@ _FROM_OUTCOME = (
     "host",
     "cpu",
     "software",
+    "machine",
     "cpu_seconds",
     "output",
     "timeout",
@@ -45,7 +47,10 @@ class Setbacks:
 
 
 class Ledger:
-    def __init__(self, batch: Batch, writer: Writer, meter: Meter) -> None:
+    def __init__(
+        self, batch: Batch, writer: Writer, meter: Meter, workers: Callable[[], int]
+    ) -> None:
+        self._workers = workers
         self._batch = batch
         self._writer = writer
         self._meter = meter
@@ -58,6 +63,7 @@ class Ledger:
     def add(self, job: Job, outcome: Outcome, helpers_cpu_seconds: float = 0.0) -> None:
         common = {column: getattr(outcome, column) for column in _FROM_OUTCOME}
         common["finished"] = now()
+        common["workers"] = self._workers()
         common["cpu_seconds"] /= len(job.rows)
         found = outcome.value or job.task.salvage(outcome) or [{}] * len(job.rows)
         for known_part, found_part in zip(job.rows, found, strict=True):

@@ -20,7 +20,7 @@ from routelab.harness.execution.messages import After
 from routelab.harness.execution.private_home import users_environment
 from routelab.harness.execution.tasks import INCOMPLETE, KILLED, Needs, Outcome
 from routelab.harness.system.core_clock import CoreClock
-from routelab.harness.system.machine import processors, software
+from routelab.harness.system.machine import machine, processors, software
 from routelab.harness.system.processes import ProcessTree, describe_exit, serving, was_killed
 from routelab.harness.system.seccomp import Access, Listener
 from routelab.harness.system.workspace import COPY_ROOT, Workspace
@@ -184,6 +184,7 @@ class Supervised:
         outcome.host = platform.node()
         outcome.cpu = processors(uses_gpu=self._needs.gpus > 0)
         outcome.software = software()
+        outcome.machine = machine()
         outcome.output = self._take_output()
         if self._loading and self._recorder:
             self._loaded = self._loading.inputs() | self._loaded

@@ -110,6 +110,7 @@ class Outcome:
     host: str | None = None
     cpu: str | None = None
     software: str | None = None
+    machine: str | None = None
     cpu_seconds: float = 0.0
     #: The end of what the task printed.
     output: str | None = None

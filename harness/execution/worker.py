@@ -23,7 +23,7 @@ from routelab.harness.execution.messages import SUPERVISOR, After, Assignment, D
 from routelab.harness.execution.tasks import KILLED, OUTDATED, UNFIT, Outcome, Task, UnfitNodeError
 from routelab.harness.execution.tracing import start_tracing
 from routelab.harness.system.libc import libc
-from routelab.harness.system.machine import code_hash, cpu_model, cpu_seconds, software
+from routelab.harness.system.machine import code_hash, cpu_seconds
 from routelab.harness.system.pinning import own_cores
 from routelab.harness.system.processes import KilledError, adopt_orphans, end_descendants
 from routelab.harness.system.workspace import Workspace
@@ -133,7 +133,7 @@ def _enter(workspace: Workspace) -> None:
 
 def _attempt(work: Callable[[], Any]) -> Outcome:
     """Turns whatever happens in `work` into an outcome."""
-    outcome = Outcome("ok", host=platform.node(), cpu=cpu_model(), software=software())
+    outcome = Outcome("ok")
     began = cpu_seconds()
     try:
         outcome.value = work()

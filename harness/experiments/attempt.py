@@ -44,20 +44,20 @@ class PassMark:
 
 @dataclass
 class Inspect(Task):
-    """Loads a user's code, away from the driver. Returns why it cannot be called, or None."""
+    """Loads a user's code, away from the driver. Returns `about`, or why it cannot be called."""
 
     solver: Solver
 
     def workspace(self) -> Workspace | None:
         return self.solver.workspace()
 
-    def perform(self, shared: None) -> str | None:
+    def perform(self, shared: None) -> dict[str, Any] | str:
         try:
             with self.solver.loaded():
                 self.solver.check_call(Run())
+                return self.solver.about()
         except InputError as error:
             return str(error)
-        return None
 
 
 @dataclass

@@ -16,7 +16,7 @@ from routelab.harness.registry.resolve import resolve
 from routelab.harness.registry.solver import Solver
 from routelab.harness.results.store import Row
 from routelab.harness.specs.budget import Budget
-from routelab.harness.specs.settings import format_spec, parse_spec
+from routelab.harness.specs.settings import as_text, format_spec, parse_spec
 from routelab.harness.system.files import blame
 from routelab.harness.system.hashing import digest
 from routelab.solvers.errors import require, unknown
@@ -103,7 +103,7 @@ def _named_solvers(entry: SolverEntry, experiment: Experiment) -> Iterator[tuple
         with blame(f"solver {entry.name or name_of(entry.spec)}"):
             function = pickled(entry.spec)
     for values in itertools.product(*entry.grid.values()):
-        settings = dict(zip(entry.grid, map(_setting, values), strict=True))
+        settings = dict(zip(entry.grid, map(as_text, values), strict=True))
         solver: Solver
         if function and callable(entry.spec):
             solver = Plugin(format_spec(name_of(entry.spec), settings), function, settings)
@@ -140,9 +140,3 @@ def _chosen_by(words: Iterable[str], names: list[str]) -> set[str]:
             raise unknown("solver to redo", word, dict.fromkeys(names))
         chosen.update(matching)
     return chosen
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, list):
-        return ",".join(map(_setting, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)

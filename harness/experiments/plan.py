@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from routelab.harness.execution.batch import Batch, Job
 from routelab.harness.execution.cluster import Cluster
@@ -18,13 +18,13 @@ from routelab.harness.experiments.attempt import BatchTask, Inspect, PassMark, R
 from routelab.harness.experiments.config import MAX_RUNS, Experiment
 from routelab.harness.experiments.contenders import Contender, contenders_of
 from routelab.harness.experiments.places import case_columns, store_places
+from routelab.harness.experiments.recording import record
 from routelab.harness.experiments.solving import warm_workers
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.instances.loading import Case
 from routelab.harness.instances.sources import load_cases
-from routelab.harness.registry.solver import COMPILING, Solver
+from routelab.harness.registry.solver import Solver, announce_compiling
 from routelab.harness.results.store import Row
-from routelab.harness.system.console import say
 from routelab.harness.system.files import blame
 from routelab.solvers.errors import require
 from routelab.solvers.run import Run
@@ -50,6 +50,7 @@ class Plan(Batch):
         require(experiment.solvers, "there are no solvers; give --solver or an experiment file")
         self._experiment = experiment
         self._results = results
+        self._cluster = cluster
         self._seeds = list(dict.fromkeys(experiment.seeds))
         self._passmark = PassMark(**dict(experiment.passmark)) if experiment.passmark else None
         self._versions = Versions(results, cluster)
@@ -73,7 +74,7 @@ class Plan(Batch):
         return self._experiment.timeout or hung_after(batch_limit)
 
     def check(self, missing: set[str]) -> None:
-        users_solvers = {}
+        to_run = {}
         for case, contenders in self._rounds if missing else ():
             for contender in contenders:
                 if missing.isdisjoint(contender.task_id(case.id, seed) for seed in self._seeds):
@@ -84,17 +85,17 @@ class Plan(Batch):
                     solver.admit(case.instance, run)
                 self._is_compiled = self._is_compiled and solver.is_compiled(case.instance)
                 self._needs.add(contender.needs)
-                if (workspace := solver.workspace()) and workspace.is_python:
-                    users_solvers[contender.version.solver] = solver
-        _inspect(users_solvers.values())
+                to_run[contender.version.solver] = contender
+        _inspect(to_run.values())
 
     def needs(self) -> set[Needs]:
         return self._needs
 
     def begin(self) -> None:
+        record(self._experiment, self._results, self._cluster)
         store_places(self.cases, self._results)
         if not self._is_compiled:
-            say(COMPILING)
+            announce_compiling()
 
     def save(self) -> None:
         self._versions.save()
@@ -172,12 +173,19 @@ def _rounds(cases: list[Case], contenders: list[Contender]) -> list[_Round]:
     return [_Round(cases[index], by_work[work, index]) for work, index in sorted(by_work)]
 
 
-def _inspect(solvers: Iterable[Solver]) -> None:
+def _inspect(contenders: Iterable[Contender]) -> None:
+    """Notes each one's parameters. A user's code is loaded for that, and refused if it is unfit."""
     with closing(LocalPool(Cluster(1))) as pool:
-        for solver in solvers:
-            outcome = pool.do(Shared(None), Inspect(solver))
-            cause = outcome.value or outcome.error
-            require(cause is None, f"{solver.spec} cannot run: {cause}")
+        for contender in contenders:
+            solver = contender.solver
+            workspace = solver.workspace()
+            if workspace and workspace.is_python:
+                outcome = pool.do(Shared(None), Inspect(solver))
+                about: Any = outcome.value if outcome.status == "ok" else outcome.error
+                require(isinstance(about, dict), f"{solver.spec} cannot run: {about}")
+            else:
+                about = solver.about()
+            contender.version.about = about | {"spec": solver.spec}
 
 
 def _spread(task: RunTask, shared: Shared, pool_map: PoolMap) -> RunTask:

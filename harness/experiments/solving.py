@@ -22,7 +22,7 @@ from routelab.harness.registry.callables import in_session, name_of
 from routelab.harness.registry.listing import DEFAULT_SOLVER
 from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.resolve import resolve
-from routelab.harness.registry.solver import COMPILING, Solver
+from routelab.harness.registry.solver import Solver, announce_compiling
 from routelab.harness.specs.budget import MAX_SEED, Budget
 from routelab.harness.specs.settings import parse_spec
 from routelab.harness.system.console import say
@@ -75,7 +75,7 @@ def solve(
             stack.enter_context(chosen.loaded())
             chosen.check_call(run)
         if not chosen.is_compiled(problem):
-            say(COMPILING)
+            announce_compiling()
         chosen.warm_up(problem)
         pool_map = None
         if workers > 1 and chosen.uses_workers():

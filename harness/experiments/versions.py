@@ -4,12 +4,14 @@ What a solver reads is only known once it has run. So a version collects the inp
 the table `versions`, and a later command goes on with it only if all of them are unchanged.
 """
 
+import json
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.inputs import (
@@ -53,6 +55,8 @@ class Version:
     #: Those of the solver's other versions in the results folder.
     other_names: set[str] = field(default_factory=set)
     inputs: Inputs = field(default_factory=dict)
+    #: For people: the fields of a `SolverNote`.
+    about: dict[str, Any] = field(default_factory=dict)
     is_saved: bool = False
     _has_warned: bool = False
 
@@ -84,7 +88,7 @@ class Version:
                 )
             state = UNSETTLED  # one came or went, perhaps by the solver's own doing
         self.inputs[name] = state
-        if name.startswith("/:") and self.workspace:
+        if name.startswith("/:") and state not in (ABSENT, NOT_FOUND) and self.workspace:
             self.inputs[_LOCATION] = digest(self.workspace.home)
         self.is_saved = False
 
@@ -150,6 +154,7 @@ class Versions:
             if not changed:
                 version.name = record["version"]
                 version.inputs = inputs
+                version.about = json.loads(record["about"] or "{}")
                 version.is_saved = record is records[0]
                 return
             changes += changed
@@ -201,5 +206,6 @@ def _record(version: Version) -> Row:
         "solver": version.solver,
         "version": version.name,
         "code": version.code,
+        "about": json.dumps(version.about) if version.about else None,
         "inputs": [{"name": name, "state": state} for name, state in version.inputs.items()],
     }

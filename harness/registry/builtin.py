@@ -12,7 +12,7 @@ from typing import Any
 from routelab.harness.registry.listing import LISTINGS, Listing
 from routelab.harness.registry.parts import Part, part_keys, resolve_part
 from routelab.harness.registry.solver import Solver
-from routelab.harness.specs.settings import build, format_spec, params_class
+from routelab.harness.specs.settings import all_settings, build, format_spec, params_class
 from routelab.harness.system.hashing import digest
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
@@ -56,6 +56,10 @@ class Builtin(Solver):
             *(part.version() for part in parts),
             *map(_library_version, libraries),
         )[:10]
+
+    def about(self) -> dict[str, Any]:
+        parts = {kind: part.name for kind, part in self.parts.items()}
+        return {"parameters": all_settings(self.params) | parts}
 
     def workspace(self) -> Workspace | None:
         return next(filter(None, (part.workspace() for part in self.parts.values())), None)

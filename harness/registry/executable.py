@@ -32,6 +32,9 @@ class Executable(Solver):
     def version(self) -> str:
         return digest(self.command, content_hash(self._program()))[:10]
 
+    def about(self) -> dict[str, Any]:
+        return {"parameters": self.settings, "command": self.command}
+
     def workspace(self) -> Workspace:
         return self.place
 

@@ -43,6 +43,8 @@ _TAKES_MODEL = ("scorer", "chooser")
 class Part:
     """One of ours by `target`, with its model if it has one; a user's function; or nothing."""
 
+    #: As the spec names it.
+    name: str
     target: str | None = None
     model: Model | None = None
     function: UserFunction | None = None
@@ -75,7 +77,8 @@ def part_keys(kinds: Iterable[str]) -> tuple[str, ...]:
 
 
 def resolve_part(kind: str, default: str, settings: dict[str, str], base: Path) -> Part:
-    choices, name = PARTS[kind], settings.get(kind, default)
+    choices = PARTS[kind]
+    name = settings.get(kind, default)
     if kind in _TAKES_MODEL and (path := settings.get("model")):
         with blame(path):
             model = Model.from_bytes(read_bytes(base / Path(path).expanduser()))
@@ -85,14 +88,14 @@ def resolve_part(kind: str, default: str, settings: dict[str, str], base: Path) 
                 settings.get(kind, fitting[0]) == fitting[0],
                 f"this is a model for {kind}={fitting[0]}, not {name}",
             )
-            part = Part(choices[fitting[0]][0], model)
+            part = Part(f"{fitting[0]} from {path}", choices[fitting[0]][0], model)
             part.load()  # refuses weights of the wrong shape now, not in every run
             return part
     if name == default == "none":
-        return Part()
+        return Part(name)
     if name in choices:
         target, wanted = choices[name]
-        return Part(target, shipped_model(wanted) if wanted else None)
+        return Part(name, target, shipped_model(wanted) if wanted else None)
     if function := find_function(name, f"routelab.{kind}s", base):
-        return Part(function=function)
+        return Part(name, function=function)
     raise unknown(kind, name, choices)

@@ -9,7 +9,7 @@ from typing import Any
 
 from routelab.harness.peers.listing import PEERS, PeerListing
 from routelab.harness.registry.solver import Solver
-from routelab.harness.specs.settings import build, format_spec, params_class
+from routelab.harness.specs.settings import all_settings, build, format_spec, params_class
 from routelab.harness.system.extras import install_command, is_installed, need_extra
 from routelab.harness.system.hashing import digest
 from routelab.solvers.errors import require
@@ -39,6 +39,16 @@ class Peer(Solver):
         adapter = source_hash(self.listing.module, ("routelab.harness.peers.",))
         ours = digest(adapter, params_class(self.listing.params)())
         return f"{'-'.join(theirs)}+{ours[:6]}"
+
+    def about(self) -> dict[str, Any]:
+        upstream = [self.listing.upstream]
+        upstream += [
+            f"from the package {name} {_package_version(name)}"
+            for name in self.listing.packages[:1]
+        ]
+        if hasattr(self._adapter, "program_version"):
+            upstream.append(self.listing.program.format(self._adapter.program_version()))
+        return {"parameters": all_settings(self.params), "upstream": ", ".join(upstream)}
 
     def may_watch_the_wall_clock(self) -> bool:
         return self.listing.watches_the_wall_clock

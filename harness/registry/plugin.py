@@ -6,19 +6,21 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
+from types import NoneType
 from typing import Any
 
 from routelab.harness.registry.batch import InstanceBatch
 from routelab.harness.registry.reported import BestReported
 from routelab.harness.registry.solver import Solver
 from routelab.harness.registry.user_code import UserFunction, takes
-from routelab.harness.specs.settings import format_spec
+from routelab.harness.specs.settings import as_text, format_spec
 from routelab.harness.system.workspace import Workspace, open_named_files
 from routelab.solvers.errors import InputError, require, unknown
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 
 _OFFERED = ("seed", "time_limit", "iterations", "initial", "report")
+_PLAIN_VALUES = (int, float, str, tuple, list, NoneType)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Plugin(Solver):
 
     def version(self) -> str:
         return self.function.version()
+
+    def about(self) -> dict[str, Any]:
+        defaults = {
+            name: as_text(parameter.default)
+            for name, parameter in self.function.signature().parameters.items()
+            if name not in _OFFERED and isinstance(parameter.default, _PLAIN_VALUES)
+        }
+        return {"parameters": defaults | self.settings}
 
     def workspace(self) -> Workspace:
         if self.settings and self.function.warms_up_by_parameters():

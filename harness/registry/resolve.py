@@ -11,11 +11,12 @@ from routelab.harness.registry.peer import installation, peer
 from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.solver import Solver
 from routelab.harness.registry.user_code import find_function
-from routelab.harness.specs.settings import format_spec, params_class, parse_spec
+from routelab.harness.specs.settings import as_text, format_spec, params_class, parse_spec
 from routelab.harness.system.files import blame
 from routelab.solvers.errors import require, unknown
 
 _GROUP = "routelab.solvers"
+_LONGEST_LIST = 3
 
 
 def resolve(spec: str, base: Path = Path(), overrides: dict[str, str] | None = None) -> Solver:
@@ -72,10 +73,6 @@ def _defaults(params: str | None, parts: dict[str, str]) -> str:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, tuple):
-        return (
-            f"{value[0]},{value[1]},...,{value[-1]}"
-            if len(value) > 3
-            else ",".join(map(str, value))
-        )
-    return str(value).lower()
+    if isinstance(value, tuple) and len(value) > _LONGEST_LIST:
+        return f"{value[0]},{value[1]},...,{value[-1]}"
+    return as_text(value)

@@ -2,13 +2,19 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
+from routelab.harness.system.console import say
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 
-COMPILING = "Compiling the solvers for this CPU. That takes up to a minute, and happens once."
+
+@cache
+def announce_compiling() -> None:
+    """Once in a process, however many solvers follow."""
+    say("Compiling solvers for this CPU. That takes up to a minute, and is kept for next time.")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Solver:
     def version(self) -> str:
         """A hash of the code and the weights on this node, as far as known without running it."""
         raise NotImplementedError
+
+    def about(self) -> dict[str, Any]:
+        """Those of `parameters`, `upstream` and `command` that apply. A user's code is loaded."""
+        return {}
 
     def workspace(self) -> Workspace | None:
         """If it runs a user's code, where. Its runs are then isolated, and their inputs noted."""

@@ -26,6 +26,9 @@ _EVERY_ROW = {
     "host": _TEXT,
     "cpu": _TEXT,
     "software": _TEXT,
+    # The host's system, cores and memory; and how many tasks could run at once, on all hosts.
+    "machine": _TEXT,
+    "workers": _INT,
     "finished": pa.timestamp("us"),
     "output": _TEXT,
     # For a task that was stopped by force: the limit that it met, in seconds or in gigabytes.
@@ -55,7 +58,7 @@ _COLUMNS = {
         "trace_from": _REAL,
     },
     # A row each time that a version of a solver is asked for, or is seen to read further files.
-    "versions": {"solver": _TEXT, "code": _TEXT, "inputs": pa.list_(_INPUT)},
+    "versions": {"solver": _TEXT, "code": _TEXT, "about": _TEXT, "inputs": pa.list_(_INPUT)},
     "places": {"x": _FLOATS, "y": _FLOATS, "reference_routes": pa.list_(_NODES)},
     "sublists": {
         "model": _TEXT,

@@ -40,6 +40,17 @@ def params_class(target: str | None) -> Any:
     return pkgutil.resolve_name(target) if target else _NoParams
 
 
+def as_text(value: object) -> str:
+    """A parameter's value as one would type it in a spec."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(as_text, value))
+    return str(value).lower() if isinstance(value, bool | NoneType) else str(value)
+
+
+def all_settings(params: Any) -> dict[str, str]:
+    return {name: as_text(value) for name, value in dataclasses.asdict(params).items()}
+
+
 def build(kind: type[Params], settings: Mapping[str, Any], also: tuple[str, ...] = ()) -> Params:
     """An instance of a dataclass. `also` names keys that the caller handles, for "did you mean"."""
     from pydantic import TypeAdapter, ValidationError

@@ -6,9 +6,12 @@ import platform
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+
+import psutil
 
 #: The folder of the package `routelab`.
 ROOT = Path(__file__).parents[2]
@@ -45,6 +48,18 @@ def _gpu_model(visible: str | None) -> str:
         return subprocess.check_output(command, text=True).partition("\n")[0].strip()
     except (OSError, subprocess.CalledProcessError):
         return "an unknown GPU"
+
+
+@cache
+def machine() -> str:
+    """The operating system, the cores and the memory."""
+    system = f"{platform.system()} {platform.release()}"
+    with suppress(OSError):
+        system = f"{platform.freedesktop_os_release()['PRETTY_NAME']} on {system}"
+    physical = psutil.cpu_count(logical=False)
+    threads = f" with {os.cpu_count()} threads" if physical != os.cpu_count() else ""
+    memory = psutil.virtual_memory().total / 2**30
+    return f"{physical} cores{threads}, {memory:.0f} GiB, {system}"
 
 
 @cache

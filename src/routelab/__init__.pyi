@@ -39,3 +39,5 @@ from .harness.instances.verify import Verdict as Verdict
 from .harness.experiments.many import Solutions as Solutions
 from .harness.experiments.many import solve_many as solve_many
 from .harness.registry.batch import InstanceBatch as InstanceBatch
+from .harness.experiments.recording import experiment_file as experiment_file
+from .harness.reporting.methods import describe as describe

@@ -1,7 +1,9 @@
 """Installing, and the examples of the docs."""
 
+import ast
 import doctest
 import importlib
+import inspect
 import os
 import re
 import shutil
@@ -48,8 +50,12 @@ def test_docstring_examples(module):
     assert not outcome.failed
 
 
-def test_every_public_name_loads_and_is_documented():
-    assert all(getattr(routelab, name).__doc__ for name in routelab.__all__)
+def test_every_public_name_has_its_own_docstring_and_stands_in_the_manual():
+    manual = (ROOT / "docs/python.md").read_text()
+    for name in routelab.__all__:
+        definition = ast.parse(inspect.getsource(getattr(routelab, name))).body[0]
+        assert ast.get_docstring(definition), name
+        assert f"`{name}`" in manual or f"routelab.{name}" in manual, name
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -109,14 +115,18 @@ def test_the_python_page(own_ray, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_wheel_and_a_git_install_run_the_demo_without_torch_and_write_nothing_there(tmp_path):
+def test_a_wheel_from_the_sdist_and_a_git_install_run_the_demo_without_torch_and_write_nothing_there(
+    tmp_path,
+):
     script = f"""
         mkdir source && git -C {ROOT} ls-files -co --exclude-standard -z | tar -C {ROOT} --null -T - -c | tar -C source -x
         git -C source init -q && git -C source add -A && git -C source -c user.name=t -c user.email=t@example.org commit -qm t
         {sys.executable} -m venv env
-        env/bin/pip wheel -q --no-deps ./source
+        (cd source && {sys.executable} -m hatchling build -t sdist -d ..)
+        env/bin/pip wheel -q --no-deps routelab-*.tar.gz
         env/bin/pip install -q --no-compile -c {ROOT}/constraints.txt routelab-*.whl
         ! env/bin/python -c 'import torch' 2> /dev/null || exit 1
+        ! env/bin/python -c 'import solvers' 2> /dev/null || exit 1
         chmod -R a-w env && touch before
         env/bin/routelab demo --results from-wheel
         test -z "$(find env -newer before -type f -not -name '*.pyc')"

@@ -64,7 +64,7 @@ def test_a_run_that_never_gets_its_core_is_left_out_and_redone(tmp_path, monkeyp
 
     def outcomes(pool, pending, real=Pool.outcomes):
         found = real(pool, pending)
-        for row in found[0].value or []:
+        for row in found[0].value if isinstance(found[0].value, list) else []:
             seen.append(float(found[0].output))
             row |= {"status": "disturbed", "cost_in_time": None, "waited_seconds": row["seconds"]}
         return found

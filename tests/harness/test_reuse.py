@@ -156,10 +156,17 @@ def test_a_solvers_own_output_and_a_move_of_the_project_change_nothing(tmp_path)
             (HERE / "logs" / str(len(os.listdir(HERE / "logs")))).write_text("began")
             with tempfile.NamedTemporaryFile() as scratch:
                 open(scratch.name).read()
+            with tempfile.TemporaryDirectory() as scratch:
+                os.path.exists(scratch + "/absent")
             return {routes(7)}
     """)  # fmt: skip
     assert run(tmp_path / "a", "my.py:solve", seeds=3)[0].computed == 3
     assert (tmp_path / "a/count").read_text() == "3"
+    ((names,),) = routelab.query(
+        "select list(distinct input.name) from all_versions, unnest(inputs) t(input) where input.state not in ('absent', 'not found') or input.name like '/:%/tmp%'",
+        tmp_path / "a/results",
+    ).fetchall()
+    assert names == ["home:my.py"]
     shutil.copytree(tmp_path / "a", tmp_path / "b")
     assert run(tmp_path / "b", "my.py:solve", seeds=4)[0].computed == 1
 

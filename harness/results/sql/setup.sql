@@ -1,11 +1,14 @@
 -- Solvers
-select solver, version, budget as "limit", count(distinct instance_id) as instances,
-    if(count(distinct seed) <= 12, array_to_string(list(distinct seed order by seed), ', '),
-        count(distinct seed) || ' from ' || min(seed) || ' to ' || max(seed)) as seeds,
+select solver, version, budget as "limit", count(*) as instances,
+    if(len(seeds) > 2 and seeds[-1] - seeds[1] + 1 = len(seeds),
+        seeds[1] || ' to ' || seeds[-1], array_to_string(seeds, ', ')) as seeds,
     string_agg(distinct distances, ', ' order by distances) as distances
-from counted_runs group by solver, version, budget order by all;
+from (
+    select solver, version, budget, instance_id, distances, list(distinct seed order by seed) as seeds
+    from counted_runs group by all
+) as each_instance group by solver, version, budget, each_instance.seeds order by all;
 
 -- Machines
-select host, cpu, software, count(*) as runs, round(sum(cpu_seconds) / 3600, 3) as cpu_hours,
+select host, cpu, machine, software, count(*) as runs, round(sum(cpu_seconds) / 3600, 3) as cpu_hours,
     strftime(min(finished), '%Y-%m-%d %H:%M') as first_utc, strftime(max(finished), '%Y-%m-%d %H:%M') as last_utc
-from counted_runs group by host, cpu, software order by all;
+from counted_runs group by host, cpu, machine, software order by all;
