@@ -72,9 +72,9 @@ def _take_stock(
 
 def _deserves_another_try(row: Row, batch: Batch, cluster: Cluster) -> bool:
     """It was not the solver's fault, or it met a limit that has been raised since."""
-    if row.get("timeout"):
+    if row.get("stopped_by") == "timeout":
         return (batch.timeout(row) or math.inf) > row["timeout"]
-    if row.get("memory_limit"):
+    if row.get("stopped_by") == "memory":
         default = 0.0 if cluster.remote else default_memory()
         return (cluster.memory or default) > row["memory_limit"]
     return row["status"] == "disturbed"

@@ -24,6 +24,7 @@ _FROM_OUTCOME = (
     "output",
     "timeout",
     "memory_limit",
+    "stopped_by",
 )
 
 

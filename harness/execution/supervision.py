@@ -7,6 +7,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable
+from functools import cache
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from typing import Any, NamedTuple
@@ -52,6 +53,7 @@ class _StoppedError(Exception):
     """With the outcome to give."""
 
 
+@cache
 def default_memory() -> float:
     """Gigabytes."""
     return _DEFAULT_MEMORY_SHARE * psutil.virtual_memory().total / _GIGABYTE
@@ -95,6 +97,7 @@ class Supervised:
     ) -> Outcome:
         self._saved = Outcome("ok")
         self._loading = self._new_recorder()
+        self._watch = _Watch(self._tree, _PREPARE_SECONDS, request.memory)
         try:
             outcome, after = self._follow(request, fetch_shared, spread)
         except _StoppedError as stop:
@@ -130,13 +133,12 @@ class Supervised:
         self._connection.send(
             messages.Assignment(request.code_hash, workspace, shared, request.task)
         )
-        watch = _Watch(self._tree, _PREPARE_SECONDS, request.memory)
         while True:
-            match message := self._receive(watch):
+            match message := self._receive():
                 case messages.Done():
                     return message
                 case messages.Prepared(hung_after):
-                    watch = _Watch(self._tree, hung_after, request.memory)
+                    self._watch = _Watch(self._tree, hung_after, request.memory)
                     self._new_recorder()
                 case messages.Saved(point, routes):
                     self._saved.trace.append(point)
@@ -151,11 +153,11 @@ class Supervised:
                 case Access():
                     self._note(message)
 
-    def _receive(self, watch: "_Watch") -> Any:
+    def _receive(self) -> Any:
         """The next message. Meanwhile it lets file accesses through, and enforces the limits."""
         while True:
             events = dict(self._poll.poll(1000 * _CHECK_SECONDS))
-            watch.check(has_message=self._connection.fileno() in events)
+            self._watch.check(has_message=self._connection.fileno() in events)
             # Messages first: the worker said that it was prepared before its task opened a file.
             if self._connection.fileno() in events:
                 return self._connection.recv()
@@ -185,6 +187,8 @@ class Supervised:
         outcome.cpu = processors(uses_gpu=self._needs.gpus > 0)
         outcome.software = software()
         outcome.machine = machine()
+        outcome.timeout = self._watch.seconds
+        outcome.memory_limit = self._watch.memory
         outcome.output = self._take_output()
         if self._loading and self._recorder:
             self._loaded = self._loading.inputs() | self._loaded
@@ -210,8 +214,8 @@ class _Watch:
 
     def __init__(self, tree: ProcessTree, seconds: float | None, memory: float | None) -> None:
         self._tree = tree
-        self._seconds = seconds
-        self._memory = memory
+        self.seconds = seconds
+        self.memory = memory or default_memory()
         self._began = self._checked = time.perf_counter()
         #: Made at the first check, which most tasks do not last until.
         self._clock: CoreClock | None = None
@@ -223,10 +227,9 @@ class _Watch:
             return
         self._checked = time.perf_counter()
         self._clock = self._clock or CoreClock(self._tree.process.pid)
-        if self._seconds is not None and self._clock() - self._began > self._seconds:
-            error = f"still running after {self._seconds:.3g} s, and stopped"
-            raise _StoppedError(Outcome("timeout", error=error, timeout=self._seconds))
-        self._memory = self._memory or default_memory()
-        if self._tree.exceeds(self._memory * _GIGABYTE):
-            error = f"passed the memory limit of {self._memory:.3g} GB"
-            raise _StoppedError(Outcome("error", error=error, memory_limit=self._memory))
+        if self.seconds is not None and self._clock() - self._began > self.seconds:
+            error = f"still running after {self.seconds:.3g} s, and stopped"
+            raise _StoppedError(Outcome("timeout", error=error, stopped_by="timeout"))
+        if self._tree.exceeds(self.memory * _GIGABYTE):
+            error = f"passed the memory limit of {self.memory:.3g} GB"
+            raise _StoppedError(Outcome("error", error=error, stopped_by="memory"))

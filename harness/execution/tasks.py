@@ -114,9 +114,11 @@ class Outcome:
     cpu_seconds: float = 0.0
     #: The end of what the task printed.
     output: str | None = None
-    #: If it was stopped by force, the limit that it met: seconds, or gigabytes.
+    #: The limits that it ran under, in seconds and gigabytes.
     timeout: float | None = None
     memory_limit: float | None = None
+    #: `timeout` or `memory`, if it was stopped by force.
+    stopped_by: str | None = None
     #: If it failed, the improvements that it had saved, and the routes of the last.
     trace: list[Improvement] = field(default_factory=list)
     routes: Routes = field(default_factory=list)

@@ -31,9 +31,10 @@ _EVERY_ROW = {
     "workers": _INT,
     "finished": pa.timestamp("us"),
     "output": _TEXT,
-    # For a task that was stopped by force: the limit that it met, in seconds or in gigabytes.
+    # The limits that it ran under, in seconds and gigabytes; and the one that stopped it, if any.
     "timeout": _REAL,
     "memory_limit": _REAL,
+    "stopped_by": _TEXT,
 }
 _COLUMNS = {
     "runs": {

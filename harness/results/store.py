@@ -45,6 +45,7 @@ _ABOUT_A_FAILURE = (
     "batch",
     "timeout",
     "memory_limit",
+    "stopped_by",
 )
 
 

@@ -52,7 +52,7 @@ def test_each_kind_of_work_runs_on_both_nodes_and_equals_one_process(hosts, job,
     cli(*shlex.split(JOBS[job]), "--workers", 1, "--results", tmp_path)
     finish(remote)
     table = "runs" if job == "exhaustive" else job
-    varying = "host, machine, workers, finished, cpu_seconds, output" + {
+    varying = "host, machine, workers, memory_limit, finished, cpu_seconds, output" + {
         "runs": ", seconds, waited_seconds, trace",
         "sublists": ", seconds",
     }.get(table, "")

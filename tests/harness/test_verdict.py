@@ -147,16 +147,23 @@ def test_a_failure_in_two_files_counts_once(tmp_path):
     assert column("summary", tmp_path, "failed") == {"a": 1}
 
 
+TIMED_OUT = {"status": "timeout", "timeout": 5, "stopped_by": "timeout"}
+OUT_OF_MEMORY = {"status": "error", "memory_limit": 1, "stopped_by": "memory"}
+
+
 @pytest.mark.parametrize(
     ("first", "second", "failed"),
     [
         ({"status": "disturbed"}, {}, 0),
-        ({"status": "timeout", "timeout": 5}, {"seconds": 8}, 0),
-        ({"status": "timeout", "timeout": 5}, {"seconds": 1}, 1),
-        ({"status": "timeout", "timeout": 5}, {"status": "timeout", "timeout": 9}, 1),
-        ({"status": "timeout", "timeout": 5}, {"status": "timeout", "timeout": 5}, 2),
-        ({"memory_limit": 1}, {}, 0),
-        ({"memory_limit": 1}, {"status": "error", "memory_limit": 1}, 2),
+        (TIMED_OUT, {"timeout": 8}, 0),
+        (TIMED_OUT, {}, 0),
+        (TIMED_OUT, {"timeout": 5}, 1),
+        (TIMED_OUT, TIMED_OUT | {"timeout": 9}, 1),
+        (TIMED_OUT, TIMED_OUT, 2),
+        ({"timeout": 5}, {"timeout": 8}, 1),  # a crash
+        (OUT_OF_MEMORY, {"memory_limit": 2}, 0),
+        (OUT_OF_MEMORY, {"memory_limit": 1}, 1),
+        (OUT_OF_MEMORY, OUT_OF_MEMORY, 2),
     ],
 )
 def test_an_attempt_that_only_lacked_a_higher_limit_is_forgiven(first, second, failed, tmp_path):

@@ -12,8 +12,8 @@ with attempts as (
 ), followed as (
     select *,
         last_value(run_id) over whole as last_run_id,
-        lead(coalesce(timeout, seconds + coalesce(waited_seconds, 0))) over sound as next_seconds,
-        lead(coalesce(memory_limit, 'inf')) over sound as next_memory
+        lead(coalesce(timeout, 'inf')) over sound as next_timeout,
+        lead(memory_limit) over sound as next_memory
     from attempts
     window sound as (partition by task_id, folder, status = 'disturbed' order by finished),
         whole as (partition by task_id, folder order by finished
@@ -23,6 +23,8 @@ select last_run_id as run_id, instance_id, instance, solver, version, budget, se
     host, finished
 from followed anti join all_runs using (task_id, finished)
 where status not in ('ok', 'disturbed')
-    and not coalesce(next_seconds > timeout or next_memory > memory_limit, false)
+    and not coalesce(case stopped_by
+        when 'timeout' then next_timeout > timeout
+        when 'memory' then next_memory > memory_limit end, false)
 -- A copy of a folder holds the same attempts.
 qualify row_number() over (partition by task_id, finished) = 1;
