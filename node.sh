@@ -11,5 +11,3 @@ export RAY_grpc_client_keepalive_timeout_ms=10000
 export RAY_worker_niceness=0
 # By default a node with Python 3.11.2 cannot join one with 3.11.9.
 export RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL=minor
-# Bytecode goes here, or the head would take it for edited code and pass it on.
-export PYTHONPYCACHEPREFIX="$HOME/.cache/routelab/bytecode"

@@ -17,6 +17,8 @@ def demo(results: str, cluster: Any) -> None:
     summary, page = routelab.demo(results, cluster)
     options.show(summary)
     click.echo(f"\nThe report is {page}")
+    if any(row["failed"] for row in summary.to_dicts()):
+        raise SystemExit(1)
 
 
 @click.group()

@@ -8,6 +8,7 @@ import glob
 import os
 import re
 import site
+import sys
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -30,9 +31,11 @@ ABSENT, WRITTEN, UNSETTLED = "absent", "written", "changed while in use"
 NOT_FOUND = "not found"
 GLOB = "glob "
 
-_BYTECODE = re.compile(r"__pycache__/([^/.]+)\.[^/]+\.pyc$")
+_BYTECODE = re.compile(r"(?:__pycache__/)?([^/.]+)\.[^/]+\.pyc$")
+#: What belongs to the operating system, and a GPU driver's cache.
 _SYSTEM = re.compile(
-    r"/(proc|sys|etc|var/cache|dev/fd|(usr/)?(s?bin|lib|lib64|libexec)|usr/share)/|/dev/std"
+    r"/(proc|sys|etc|dev/fd|usr/share|var/(cache|db|run|lib/sss))/"
+    r"|/(usr/)?(s?bin|lib|lib64|libexec)/|/run/(?!media/|user/)|/dev/std|.*/\.nv/"
 )
 
 
@@ -55,7 +58,9 @@ class Recorder:
         self._patterns: set[str] = set()
 
     def note(self, access: Access) -> None:
-        path = _BYTECODE.sub(r"\1.py", _normal(access.path))
+        path = _normal(access.path)
+        if access.use is Use.READ:
+            path = _source_of(path)
         if not self._matters(path):
             return
         if path not in self._files:
@@ -145,6 +150,13 @@ def _normal(path: str) -> str:
     """Links stay, since one may later point elsewhere. But `link/..` is not the link's folder."""
     before, dots, after = path.rpartition("/../")
     return os.path.normpath(f"{os.path.realpath(before + dots)}/{after}" if dots else path)
+
+
+def _source_of(path: str) -> str:
+    """Python reads a module's bytecode in place of its source."""
+    if not _BYTECODE.search(path):
+        return path
+    return _BYTECODE.sub(r"\1.py", path).removeprefix(sys.pycache_prefix or "")
 
 
 def _matches(pattern: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,7 @@ _HUNG_FACTOR, _HUNG_SECONDS = 1.25, 10.0
 _LEAST_STRETCH, _MOST_STRETCH = 1.02, 20.0
 #: The specs and versions that this process has found to be the driver's.
 _CHECKED: set[tuple[str, str]] = set()
+_KEPT_LOADED = ExitStack()
 
 
 def hung_after(time_limit: float | None) -> float | None:
@@ -51,13 +53,17 @@ class Inspect(Task):
     def workspace(self) -> Workspace | None:
         return self.solver.workspace()
 
-    def perform(self, shared: None) -> dict[str, Any] | str:
+    def prepare(self, shared: None) -> None:
+        """The code stays loaded, for the other points of a grid."""
         try:
-            with self.solver.loaded():
-                self.solver.check_call(Run())
-                return self.solver.about()
+            _KEPT_LOADED.enter_context(self.solver.loaded())
+            self.solver.check_call(Run())
+            self._finding: dict[str, Any] | str = self.solver.about()
         except InputError as error:
-            return str(error)
+            self._finding = str(error)
+
+    def perform(self, shared: None) -> dict[str, Any] | str:
+        return self._finding
 
 
 @dataclass

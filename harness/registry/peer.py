@@ -2,8 +2,10 @@
 
 import importlib
 import importlib.metadata
+import importlib.util
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -11,7 +13,8 @@ from routelab.harness.peers.listing import PEERS, PeerListing
 from routelab.harness.registry.solver import Solver
 from routelab.harness.specs.settings import all_settings, build, format_spec, params_class
 from routelab.harness.system.extras import install_command, is_installed, need_extra
-from routelab.harness.system.hashing import digest
+from routelab.harness.system.hashing import content_hash, digest
+from routelab.harness.system.workspace import is_library
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
@@ -32,12 +35,13 @@ class Peer(Solver):
         return {"params": self.params} if self.listing.params else {}
 
     def version(self) -> str:
-        """Of its package and its program, then of our adapter and the parameters' defaults."""
+        """Of its package and its program, then of their files, our adapter and the defaults."""
         theirs = [_package_version(package) for package in self.listing.packages[:1]]
         if hasattr(self._adapter, "program_version"):
             theirs.append(self._adapter.program_version())
         adapter = source_hash(self.listing.module, ("routelab.harness.peers.",))
-        ours = digest(adapter, params_class(self.listing.params)())
+        files = list(map(_package_files, self.listing.packages[:1]))
+        ours = digest(adapter, params_class(self.listing.params)(), files)
         return f"{'-'.join(theirs)}+{ours[:6]}"
 
     def about(self) -> dict[str, Any]:
@@ -95,6 +99,18 @@ def installation(name: str) -> str:
 def _missing_program(listing: PeerListing) -> str | None:
     adapter = importlib.import_module(listing.module)
     return adapter.missing() if hasattr(adapter, "missing") else None
+
+
+@cache
+def _package_files(package: str) -> str:
+    """A hash that follows an edit. Installed binaries are left out, as they differ by platform."""
+    spec = importlib.util.find_spec(package)
+    hashes = []
+    for folder in (spec and spec.submodule_search_locations) or ():
+        suffixes = (".py",) if is_library(folder) else (".py", ".so", ".jar")
+        files = sorted(file for file in Path(folder).rglob("*") if file.suffix in suffixes)
+        hashes += map(content_hash, files)
+    return digest(hashes)
 
 
 @cache

@@ -8,7 +8,6 @@ from routelab.harness.experiments.running import run
 from routelab.harness.reporting.page import report
 from routelab.harness.results.table import Table
 from routelab.harness.results.tables import table
-from routelab.harness.studies.batches import require_success
 from routelab.harness.system.files import StrPath
 
 EXPERIMENT = Experiment(
@@ -21,5 +20,5 @@ EXPERIMENT = Experiment(
 
 def demo(results: StrPath = "demo-results", cluster: Cluster | None = None) -> tuple[Table, Path]:
     """Compares four solvers on generated instances. Returns the summary and the report's path."""
-    require_success(run(EXPERIMENT, results, cluster), Path(results))
+    run(EXPERIMENT, results, cluster)
     return table("summary", results), report(results, Path(results, "report.html"))

@@ -4,8 +4,17 @@ import hashlib
 import os
 import stat
 from functools import cache
+from typing import NamedTuple
 
-Signature = tuple[int, int, int, int]
+#: A larger file is known by its size and time, since reading it would hold up every command.
+_MOST_BYTES_HASHED = 2_000_000_000
+
+
+class Signature(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+    changed: int
 
 
 def digest(*parts: object) -> str:
@@ -20,13 +29,15 @@ def signature(path: str | os.PathLike[str]) -> Signature | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return Signature(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def content_hash(path: str | os.PathLike[str]) -> str | None:
     """None if there is no file to read. A file that has not changed is read once."""
     if (current := signature(path)) is None:
         return None
+    if current.size > _MOST_BYTES_HASHED:
+        return digest(current.size, current.modified)
     try:
         return _hash_file(os.fspath(path), current)
     except OSError:

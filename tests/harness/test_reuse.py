@@ -1,6 +1,8 @@
 """A stored run is reused only if nothing that its solver read has changed."""
 
+import importlib.util
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -8,7 +10,9 @@ import pytest
 import routelab
 from routelab import Cluster, InputError
 from routelab.harness.execution.tasks import UnfitNodeError
+from routelab.harness.registry.resolve import resolve
 from tests.harness.users import PLAIN, run, stored, write
+from tests.support import needs
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows every file")
 
@@ -119,7 +123,8 @@ def test_a_checkpoint_that_turns_up(tmp_path):
 
 
 @linux_only
-def test_what_a_program_runs_and_reads(tmp_path):
+def test_what_a_program_runs_and_reads(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     write(tmp_path / "a/run.sh", '#!/bin/sh\nexec ./build/solver "$1"', executable=True)
     check_follows(
         tmp_path / "a",
@@ -203,6 +208,23 @@ def test_a_checkpoint_that_changes_midway_stops_the_experiment(tmp_path):
     with pytest.raises(UnfitNodeError, match=r"best\.pt.*changed during the experiment"):
         run(tmp_path, "my.py:solve", seeds=3)
     assert [row["seed"] for row in stored(tmp_path)] == [1]
+
+
+def test_an_edited_peer_is_another_version(tmp_path, monkeypatch):
+    needs("pyvrp")
+    before = resolve("pyvrp").version()
+    shutil.copytree(
+        importlib.util.find_spec("pyvrp").submodule_search_locations[0], tmp_path / "pyvrp"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    code = (
+        "from routelab.harness.registry.resolve import resolve; print(resolve('pyvrp').version())"
+    )
+    copied = subprocess.check_output([sys.executable, "-c", code], text=True)
+    with (tmp_path / "pyvrp/solve.py").open("a") as file:
+        file.write("# edited\n")
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) != copied
+    assert copied.partition("+")[0] == before.partition("+")[0]
 
 
 def test_redo_makes_a_new_version_which_later_commands_keep(tmp_path):
