@@ -9,13 +9,15 @@ import torch
 
 CUSTOMERS = 20
 CAPACITY = 30
-STEPS = 200
+STEPS = 500
 INSTANCES_A_STEP = 32
 SAMPLES = 8  # of each instance; their mean cost is the baseline
-FEATURES = 7
+FEATURES = 8
+WIDTH = 32
 
+torch.manual_seed(1)
 network = torch.nn.Sequential(
-    torch.nn.Linear(FEATURES, 32), torch.nn.ReLU(), torch.nn.Linear(32, 1)
+    torch.nn.Linear(FEATURES, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, 1)
 )
 
 
@@ -39,11 +41,14 @@ def decode(points, demands, capacity, sample=False):
     room = capacity
     waiting = torch.ones_like(demands, dtype=torch.bool)
     waiting[:, 0] = False
-    visits, length, log_probability = [], 0, 0
+    shares = demands / capacity[:, None]
+    visits = []
+    length = 0
+    log_probability = 0
     while waiting.any() or here.any():
         allowed = waiting & (demands <= room[:, None])
         allowed[:, 0] = (here != 0) | ~waiting.any(dim=1)
-        scores = network(features(distances, here, demands / capacity[:, None], room / capacity))
+        scores = network(features(distances, here, waiting, shares, room / capacity))
         scores = (10 * scores.squeeze(2)).masked_fill(~allowed, -torch.inf)
         choice = torch.distributions.Categorical(logits=scores)
         there = choice.sample() if sample else scores.argmax(dim=1)
@@ -56,7 +61,7 @@ def decode(points, demands, capacity, sample=False):
     return torch.stack(visits, dim=1), length, log_probability
 
 
-def features(distances, here, shares, room):
+def features(distances, here, waiting, shares, room):
     """(instances, nodes, FEATURES). Demands and the room left are shares of the capacity."""
     rows = torch.arange(len(here))
     columns = [
@@ -65,6 +70,7 @@ def features(distances, here, shares, room):
         distances[rows, here, :1],
         shares,
         room[:, None],
+        (shares * waiting).sum(dim=1, keepdim=True).clamp(max=2),
         torch.arange(shares.shape[1]) == 0,
         here[:, None] == 0,
     ]
@@ -72,7 +78,8 @@ def features(distances, here, shares, room):
 
 
 def train():
-    optimiser = torch.optim.Adam(network.parameters(), lr=0.01)
+    optimiser = torch.optim.Adam(network.parameters(), lr=0.03)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
     for _ in range(STEPS):
         points = torch.rand(INSTANCES_A_STEP, CUSTOMERS + 1, 2).repeat(SAMPLES, 1, 1)
         demands = torch.randint(1, 10, (INSTANCES_A_STEP, CUSTOMERS + 1)).repeat(SAMPLES, 1)
@@ -83,10 +90,10 @@ def train():
         optimiser.zero_grad()
         ((length - baseline) * log_probability).mean().backward()
         optimiser.step()
+        schedule.step()
 
 
 if __name__ == "__main__":
-    torch.manual_seed(1)
     torch.set_num_threads(1)
     torch.save(network.state_dict(), "untrained.pt")
     train()

@@ -1,4 +1,4 @@
-"""Commands that read stored results."""
+"""Commands that read stored results, or bring in those of others."""
 
 from typing import Any
 
@@ -106,6 +106,40 @@ def export(**settings: Any) -> None:
     """Write the best solution of each instance as a .sol file, and list who found it."""
     for path in routelab.export(**settings):
         click.echo(path)
+
+
+@click.command("import")
+@click.argument("source")
+@click.option("--name", help="What tables call the solver. A CSV may name its own.")
+@options.instances()
+@click.option("--seconds", type=float, metavar="S", help="The time of one run, on one instance.")
+@click.option("--total-seconds", type=float, metavar="S", help="Or that of all runs together.")
+@click.option("--hardware", metavar="TEXT", help="What they ran on: 'A100, batches of 512'.")
+@click.option("--passmark", type=float, metavar="SCORE", help="Of that CPU, to scale the times.")
+@click.option(
+    "--reference-passmark",
+    type=float,
+    default=2000,
+    show_default=True,
+    metavar="SCORE",
+    help="The score to scale them to.",
+)
+@options.seed
+@options.distances
+@options.vehicles
+@options.results
+def import_results(**settings: Any) -> None:
+    """Store results from elsewhere: a folder of .sol files, an array of tours or a CSV of costs."""
+    from routelab.harness.system.console import say
+
+    done = routelab.import_results(**settings)
+    say(
+        f"{done.total} runs of {', '.join(done.solvers)} in {settings['results']}: "
+        f"{done.added} new, {done.failed} failed."
+    )
+    if done.failed:
+        say("`routelab table failures` lists them.")
+        raise SystemExit(1)
 
 
 @click.command()

@@ -1,14 +1,21 @@
 """Files of many instances, as learned routing keeps its test sets: .npz and .pkl."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from routelab.harness.instances.pickles import MAX_UNPACKED_BYTES, TOO_LARGE, read_pickled_arrays
+from routelab.harness.instances.pickles import (
+    MAX_UNPACKED_BYTES,
+    TOO_LARGE,
+    read_pickled_arrays,
+    read_pickled_tours,
+)
+from routelab.harness.system.files import read_bytes
 from routelab.solvers.errors import InputError, require
 from routelab.solvers.instance import Instance
 
@@ -51,9 +58,22 @@ def require_size(instances: int, customers: int) -> None:
 
 
 def read_arrays(path: Path) -> list[Arrays]:
-    found = split_arrays(*_load_npz(path)) if path.suffix.lower() == ".npz" else _read_pickle(path)
+    if path.suffix.lower() == ".npz":
+        found = split_arrays(*_load_npz(path, _KEYS, _IGNORED_KEYS))
+    else:
+        found = _read_pickle(path)
     require(found, "the file holds no instances")
     return found
+
+
+def read_tours(path: Path) -> Any:
+    """What a .npy or .pkl file holds, or an .npz file under `tours`."""
+    match path.suffix.lower():
+        case ".npz":
+            return _load_npz(path, ["tours"], ignored=None)[0]
+        case ".npy":
+            return _load_array(io.BytesIO(read_bytes(path)), "the content")
+    return read_pickled_tours(path)
 
 
 def split_arrays(
@@ -74,32 +94,33 @@ def split_arrays(
     return list(map(Arrays, depot, locs, demand, capacity))
 
 
-def _load_npz(path: Path) -> list[np.ndarray]:
+def _load_npz(path: Path, keys: Sequence[str], ignored: Sequence[str] | None) -> list[np.ndarray]:
+    """The arrays under `keys`. Other keys must be among the `ignored`, unless that is None."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
-            _require_keys(list(members))
-            require(sum(members[key].file_size for key in _KEYS) <= MAX_UNPACKED_BYTES, TOO_LARGE)
-            return [_load_member(archive, key, members[key]) for key in _KEYS]
+            _require_keys(list(members), keys, ignored)
+            require(sum(members[key].file_size for key in keys) <= MAX_UNPACKED_BYTES, TOO_LARGE)
+            return [_load_array(archive.open(members[key]), key) for key in keys]
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"this is not a sound .npz file: {error}") from None
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
 
-def _require_keys(keys: list[str]) -> None:
-    for key in _KEYS:
-        require(key in keys, f"the key {key} is missing; the file has {', '.join(keys):.200}")
+def _require_keys(found: list[str], keys: Sequence[str], ignored: Sequence[str] | None) -> None:
     for key in keys:
+        require(key in found, f"the key {key} is missing; the file has {', '.join(found):.200}")
+    for key in found:
         require(
-            key in _KEYS + _IGNORED_KEYS,
-            f"the key {key:.60} is not supported, only {', '.join(_KEYS)}",
+            ignored is None or key in (*keys, *ignored),
+            f"the key {key:.60} is not supported, only {', '.join(keys)}",
         )
 
 
-def _load_member(archive: zipfile.ZipFile, key: str, member: zipfile.ZipInfo) -> np.ndarray:
+def _load_array(file: IO[bytes], key: str) -> np.ndarray:
     try:
-        with archive.open(member) as file:
+        with file:
             array = np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, MemoryError) as error:
         raise InputError(f"{key} is not an array of numbers: {error}") from None

@@ -25,7 +25,16 @@ _ALLOWED = "only lists, numbers and NumPy arrays are read"
 
 def read_pickled_arrays(path: Path) -> list[list[np.ndarray]]:
     """A pickled list of tuples, with each part of a tuple as an array of floats."""
-    command = [sys.executable, "-P", "-m", __name__, str(path), str(MAX_UNPACKED_BYTES)]
+    return _read_apart(path, "instances")
+
+
+def read_pickled_tours(path: Path) -> Any:
+    """Pickled lists and arrays, to any depth, as plain lists of numbers."""
+    return _read_apart(path, "tours")
+
+
+def _read_apart(path: Path, kind: str) -> Any:
+    command = [sys.executable, "-P", "-m", __name__, str(path), kind, str(MAX_UNPACKED_BYTES)]
     reader = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     require(reader.returncode == 0, f"the pickle cannot be read (exit code {reader.returncode})")
     answer = pickle.loads(reader.stdout)  # written by `_main`
@@ -91,12 +100,24 @@ class _Unpickler(pickle.Unpickler):
         return _STAND_INS[known_as]
 
 
-def _read(path: str) -> list[list[np.ndarray]]:
+def _read(path: str, kind: str) -> Any:
     with open(path, "rb") as file:
         items = _Unpickler(file).load()
+    if kind == "tours":
+        return _plain(items.get("tours", items) if isinstance(items, dict) else items)
     return [
         [_floats(part, index) for part in _list(item)] for index, item in enumerate(_list(items))
     ]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return value
+    if isinstance(value, _Array):
+        return value.array.tolist()
+    if not isinstance(value, list | tuple):
+        raise InputError(f"the pickle holds a {type(value).__name__}; {_ALLOWED}")
+    return list(map(_plain, value))
 
 
 def _list(value: Any) -> Any:
@@ -114,13 +135,13 @@ def _floats(part: Any, index: int) -> np.ndarray:
         raise InputError(f"instance {index} holds no array of numbers: {error!s:.200}") from None
 
 
-def _main(path: str, most_bytes: str) -> None:
+def _main(path: str, kind: str, most_bytes: str) -> None:
     """Prints the arrays, or the cause of the refusal, as a pickle."""
     limit = psutil.Process().memory_info().vms + int(most_bytes)
     with suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     try:
-        answer = pickle.dumps(_read(path))
+        answer = pickle.dumps(_read(path, kind))
     except MemoryError:
         answer = pickle.dumps(TOO_LARGE)
     except InputError as error:

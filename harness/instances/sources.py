@@ -113,19 +113,24 @@ def load_cases(
     """Every instance that the sources name. One that is named twice counts once."""
     cases: dict[str, Case] = {}
     copies = []
-    for index, source in enumerate(sources):
-        if isinstance(source, Instance):
-            found = [_given(f"instance/{index:05}", source, distances, vehicles)]
-        else:
-            found = _cases(source, distances, vehicles)
-        for case in found:
-            if cases.setdefault(case.id, case).name != case.name:
-                copies.append(case)
+    for case in cases_as_listed(sources, distances, vehicles):
+        if cases.setdefault(case.id, case).name != case.name:
+            copies.append(case)
     if copies:
         first = copies[0]
         more = f"; likewise {len(copies) - 1:,} more" if len(copies) > 1 else ""
         say(f"{first.name} holds the same data as {cases[first.id].name}, and runs as that{more}.")
     return list(cases.values())
+
+
+def cases_as_listed(
+    sources: Iterable[str | Instance], distances: str | None, vehicles: int | None
+) -> Iterator[Case]:
+    for index, source in enumerate(sources):
+        if isinstance(source, Instance):
+            yield _given(f"instance/{index:05}", source, distances, vehicles)
+        else:
+            yield from _cases(source, distances, vehicles)
 
 
 def is_path(source: str, folder: Path) -> bool:

@@ -74,7 +74,7 @@ def _chapter(name: str, scores: Scores, findings: list[Table]) -> Chapter:
     """)
     scope = (
         f"{counted(runs, 'run')} of {counted(solvers, 'solver')} on "
-        f"{counted(instances, 'instance')}. routelab recomputed every cost from its routes."
+        f"{counted(instances, 'instance')}. routelab recomputed the cost of every solution."
     )
     notes = scores.notes("from cells")
     sections = _sections(scores, notes, findings)

@@ -169,7 +169,7 @@ def route_maps(scores: Scores) -> Iterator[Drawing]:
     """For a few instances across the sizes: the best solution found, beside the reference."""
     drawable = scores.rows("""
         select instance_id, arg_min(run_id, (cost, run_id)) from counted_runs
-        where status = 'ok'
+        where status = 'ok' and routes is not null
             and instance_id in (select instance_id from all_places where x is not null)
         group by instance_id, customers order by customers, instance_id
     """)

@@ -1,8 +1,6 @@
 """The user's own best-known costs: `best_known.csv` in a results folder."""
 
-import csv
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -13,13 +11,9 @@ from typing import NamedTuple
 import duckdb
 import pyarrow as pa
 
+from routelab.harness.results.sheets import Sheet
 from routelab.harness.system.console import say
-from routelab.harness.system.files import blame, read_text
-from routelab.solvers.errors import InputError, require
-
-_SEPARATORS = ",;\t"
-#: What people and spreadsheets write for "not known".
-_NO_COST = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "nan", "na", "n/a", "#n/a", "null", "none"}
+from routelab.harness.system.files import blame
 
 #: Each name that an instance was run under, and the one that tables show, which is unique.
 _NAMES = """
@@ -111,69 +105,10 @@ def read_best_known(path: Path) -> list[GivenCost]:
     """The rows that have a cost."""
     given = []
     with blame(path):
-        lines = read_text(path).split("\n")
-        header_line, separator, columns = _header(lines)
-        rows = csv.reader(
-            lines[header_line:], delimiter=separator, skipinitialspace=True, strict=True
-        )
-        try:
-            for row in rows:
-                line = header_line + rows.line_num
-                with blame(f"line {line}"):
-                    if found := _name_and_cost(row, columns, separator):
-                        given.append(GivenCost(line, *found))
-        except csv.Error as error:
-            raise InputError(f"line {header_line + rows.line_num}: bad quotes ({error})") from None
+        sheet = Sheet(path, {"instance", "cost"}.issubset, "the columns instance and cost")
+        sheet.require_once("cost")
+        for line, cells in sheet.rows():
+            with blame(f"line {line}"):
+                if cost := sheet.cost(cells, "cost"):
+                    given.append(GivenCost(line, cells.get("instance", ""), cost))
     return given
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The number of the line that names the columns, its separator, and those names."""
-    for number, line in enumerate(lines, 1):
-        for separator in _SEPARATORS:
-            columns = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
-            if "instance" in columns and "cost" in columns:
-                require(columns.count("cost") == 1, f"line {number}: two columns are named cost")
-                return number, separator, columns
-    raise InputError("it needs a header with the columns instance and cost")
-
-
-def _name_and_cost(row: list[str], columns: list[str], separator: str) -> tuple[str, float] | None:
-    cells = [cell.strip() for cell in row]
-    if not any(cells) or cells[0].startswith("#"):
-        return None
-    named = dict(zip(columns, cells, strict=False))
-    last_column = max(k for k, name in enumerate(columns) if name)
-    require(
-        not any(cells[last_column + 1 :]),
-        "there are more cells than the header has columns; write decimals with a point",
-    )
-    require("cost" in named, f"expected a name and a cost, separated by {separator!r}")
-    if named["cost"].lower() in (*_NO_COST, "cost"):  # joined files repeat the header
-        return None
-    return named.get("instance", ""), _cost(named["cost"], separator)
-
-
-def _cost(text: str, separator: str) -> float:
-    """Reads 27591, 1618.36, 1618,36, 1,618.36 and 1.618,36."""
-    number = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", text)
-    # Where commas separate the cells, a point can only be a decimal point.
-    doubtful_marks = "," if separator == "," else ",."
-    if doubtful := re.fullmatch(rf"([1-9]\d{{0,2}})[{doubtful_marks}](\d{{3}})", number):
-        raise InputError(
-            f"the cost {text} can be read in two ways; "
-            f"write {doubtful[1]}{doubtful[2]} or {doubtful[1]}.{doubtful[2]}0"
-        )
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", number):
-        number = number.replace(",", "")
-    elif re.fullmatch(r"[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})", number):
-        number = number.replace(".", "")
-    try:
-        cost = float(number.replace(",", "."))
-    except ValueError:
-        cost = math.nan
-    require(
-        0 < cost < math.inf,
-        f"the cost must be a positive number, or empty if it is not known, not {text[:40]!r}",
-    )
-    return cost

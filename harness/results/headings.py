@@ -35,6 +35,7 @@ _WORDS = {
     "seconds_if_reached": "Time if reached (s)",
     "target_gap": "Target gap (%)",
     "their_final_gap": "Their final gap (%)",
+    "time": "Total time (s)",
     "worst_overrun_seconds": "Worst overrun (s)",
     "cpu": "CPU",
     "cpu_hours": "CPU hours",

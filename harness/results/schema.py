@@ -57,6 +57,8 @@ _COLUMNS = {
         "trace": pa.list_(_POINT),
         # Before this second, a peer does not say whether it has a solution.
         "trace_from": _REAL,
+        # Null if routelab ran it. Else `imported`, or `reported` for a cost without routes.
+        "origin": _TEXT,
     },
     # A row each time that a version of a solver is asked for, or is seen to read further files.
     "versions": {"solver": _TEXT, "code": _TEXT, "about": _TEXT, "inputs": pa.list_(_INPUT)},

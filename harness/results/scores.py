@@ -8,7 +8,7 @@ from routelab.harness.results.database import SQL, Results, connect
 from routelab.harness.results.selection import Selection, select
 from routelab.solvers.errors import unknown
 
-_SCRIPTS = ("scores", "over-time", "pair-tests", "sweep", "wording")
+_SCRIPTS = ("scores", "over-time", "pair-tests", "sets", "sweep", "wording")
 
 
 def comments(sql: str, key: str) -> list[str]:

@@ -146,13 +146,18 @@ class Writer:
                     stock.unsuccessful[row["task_id"]] = max(row, other, key=itemgetter("finished"))
         return stock
 
-    def rows(self) -> list[Row]:
-        """All of them, for a small table."""
+    def rows(self, columns: list[str] | None = None, **values: str) -> list[Row]:
+        """Those with these values. They must be few enough to hold."""
         if not self._folder.is_dir():
             return []
+        rows = []
         with closing(FolderLock(self._results)):
-            files = sound_files(self._folder)
-            return [row for file in files for row in pq.ParquetFile(file).read().to_pylist()]
+            for file in sound_files(self._folder):
+                table = pq.ParquetFile(file).read(columns and [*columns, *values])
+                for column, value in values.items():
+                    table = table.filter(pc.equal(table[column], value))
+                rows += table.to_pylist()
+        return rows
 
     def append(self, rows: list[Row]) -> None:
         self._write(pa.Table.from_pylist(rows, self._schema))

@@ -149,8 +149,10 @@ def _best(table: Table, sql: str) -> set[Cell]:
 
 
 def _rivals_in_columns(table: Table, sql: str) -> Iterator[list[Cell]]:
+    names = [split_column(column, _listed(sql, "groups"))[1] for column in table.columns]
+
     def named(listing: str) -> list[int]:
-        return [c for c, column in enumerate(table.columns) if column in listing.split(", ")]
+        return [c for c, name in enumerate(names) if name in listing.split(", ")]
 
     for comment in comments(sql, "lowest"):
         compared, _, grouping = comment.partition(" per ")

@@ -6,6 +6,8 @@ from .harness.experiments.config import Experiment as Experiment
 from .harness.experiments.config import read_experiment as read_experiment
 from .harness.experiments.running import run as run
 from .harness.system.files import InputError as InputError
+from .harness.importing.importing import Imported as Imported
+from .harness.importing.importing import import_results as import_results
 from .harness.instances.fetching import fetch as fetch
 from .harness.instances.generating import generate as generate
 from .harness.instances.loading import Instance as Instance

@@ -4,7 +4,7 @@
 create view courses as
 select *, nullif(coalesce(time_limit, seconds, trace[-1].seconds), 0) as length,
     least(coalesce(known_from / length, 0), 1) as known_share
-from scores;
+from scores where origin is null;  -- an imported run has no trace, and its time is not ours
 
 -- One row for each improvement that came in time, after a first row for having nothing yet, which
 -- scores like a failure. A row that is not `dated` was reached at its second or at any time before.

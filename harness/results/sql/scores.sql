@@ -19,7 +19,7 @@ with attempts as (
         select run_id, count(*) as replaced from shown_earlier_attempts group by run_id
     ) using (run_id)
 )
-select instance_id, solver, version, budget,
+select instance_id, solver, version, budget, origin,
     cpu_that_matters(if(counts, cpu, null), time_limit, budget) as cpu,
     count(*) filter (counts) as runs,
     count(*) filter (not counts) as disturbed,
@@ -34,7 +34,7 @@ select instance_id, solver, version, budget,
     count(seconds) filter (counts) as timed,
     sum(iterations) filter (status = 'ok') as iterations,
     sum(seconds) filter (status = 'ok') as iterating_seconds,
-    bool_or(trained_on) as trained_on,
+    bool_or(trained_on) is true as trained_on,
     min(route_length) as route_length,
     max(batch) as batch
 from attempts group by all;
@@ -44,11 +44,12 @@ from attempts group by all;
 create temp table identities as
 with placed as (
     select distinct solver, version, budget, cpu as stored_cpu,
+        solver || if(origin = 'reported', ' (reported)', '') as marked,
         coalesce(cpu, max(cpu) over (partition by solver, version, budget), max(cpu) over (), '') as cpu
     from raw_cells
 ), named as (
-    select *, solver
-        || if(count(distinct version) over (partition by solver) > 1, ' #' || version, '')
+    select *, marked
+        || if(count(distinct version) over (partition by marked) > 1, ' #' || version, '')
         || if(count(distinct nullif(cpu, '')) over () > 1 and cpu <> '', ' on ' || cpu, '') as label
     from placed
 )
@@ -56,10 +57,12 @@ select *, label || if(count(distinct budget) over (partition by label) > 1, ' @ 
 from named;
 
 -- Gaps are to the best-known cost or, where there is none, to the best that any run found.
+-- A reported cost serves for that only where no solution is verified.
 -- A run with no feasible solution in time scores 100%, or the instance's worst gap if that is more.
 create temp table targets as
 with extremes as (
-    select instance_id, min(best_cost) as found, max(worst_cost) as worst, min(route_length) as route_length
+    select instance_id, max(worst_cost) as worst, min(route_length) as route_length,
+        coalesce(min(best_cost) filter (origin is distinct from 'reported'), min(best_cost)) as found
     from raw_cells group by instance_id
 )
 select instances.*, coalesce(best_known, found) as reference, route_length,
@@ -71,7 +74,7 @@ from instances join extremes using (instance_id);
 -- whether or not it left a solution, and whether or not it was tried again.
 create temp table cells as
 with merged as (
-    select instance_id, contender, label, c.solver, c.budget,
+    select instance_id, contender, label, c.solver, c.budget, origin,
         sum(c.runs) as runs,
         sum(disturbed) as disturbed,
         sum(solved) as solved,
@@ -97,7 +100,12 @@ with merged as (
 )
 select block, targets.*, merged.* exclude (instance_id, solved_cost),
     not_ok + retried as failed,
-    coalesce(getvariable('baseline') in (solver, label, contender), false) as is_baseline,
+    -- A plain name means the verified solver, if there is a reported one of that name too.
+    coalesce(if(
+        getvariable('baseline') in (select label from identities),
+        getvariable('baseline') = label,
+        getvariable('baseline') in (solver, contender)
+    ), false) as is_baseline,
     if(solved = runs, solved_cost, null) as mean_cost,
     (solved * coalesce(gap_to(solved_cost, reference), failure_gap) + (runs - solved) * failure_gap) / runs as mean_gap,
     coalesce(gap_to(best_cost, reference), failure_gap) as best_gap
@@ -107,7 +115,7 @@ join blocks using (line_up, seen, gap_to);
 -- One row for each run. Before the second `known_from`, its solver did not say what it had.
 create view scores as
 select block, contender, r.run_id, instance_id, c.instance, c.customers, seed, reference, failure_gap,
-    time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace, is_baseline,
+    time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace, is_baseline, r.origin, r.cpu,
     coalesce(gap_to(cost_in_time, reference), failure_gap) as gap,
     -- Format 1 has no trace_from. There, ref-hgs first spoke once its population was built.
     coalesce(trace_from, if(is_ref_hgs(r.solver), trace[1].seconds, null), 0) as known_from

@@ -16,4 +16,4 @@ create view counted_runs as from shown_runs where status <> 'disturbed';
 create view solutions as
 select run_id, instance_id, instances.instance, solver, version, budget, seed, cost, best_known, routes
 from counted_runs join instances using (instance_id)
-where status = 'ok' or (cost = cost_in_time and len(routes) > 0);
+where origin is distinct from 'reported' and (status = 'ok' or (cost = cost_in_time and len(routes) > 0));

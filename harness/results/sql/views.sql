@@ -23,7 +23,7 @@ select
         else seen.instance || ' [' || seen.distances || ', ' || left(instance_id, 4)
             || substr(instance_id, 21) || ']' end as instance,
     seen.customers,
-    coalesce(catalogue."set", 'other') as "set",
+    coalesce(catalogue."set", nullif(regexp_extract(seen.instance, '^(.+)/\d+$', 1), ''), 'other') as "set",
     catalogue.split,
     coalesce(
         case when reference_cost < catalogue.cost::double - 0.5 then reference_cost end,

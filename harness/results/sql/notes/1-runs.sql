@@ -1,4 +1,4 @@
--- for: shown_runs, counted_runs, solutions, cells, scores, courses, improvements, gaps_at, pairs, pair_tests
+-- for: shown_runs, counted_runs, solutions, cells, scores, courses, improvements, gaps_at, pairs, pair_tests, set_means
 select 'Hidden: ' || counted(count(*), 'older version') || ' of ' || listed(solver)
     || '. --all-versions shows every version.'
 from known_versions where source = 'runs' and not shown having count(*) > 0

@@ -1,29 +1,7 @@
--- for: cells, scores, courses, improvements, gaps_at, pairs, pair_tests
-select 'Gaps are in percent. No best-known cost exists for ' || counted(count(distinct instance_id), 'instance')
-    || ': their gaps are to the best solution found in these results.'
-from cells where best_known is null having count(*) > 0
-union all
-select 'Blocks are groups of instances that differ in who ran on them, how often, in what gaps refer'
-    || ' to, or in whether a model was trained on them. Compare only within a block.'
-from cells having count(distinct block) > 1
-union all
+-- for: cells, scores, courses, improvements, gaps_at, pairs, pair_tests, set_means
 select 'In ' || block_name(block) || ', ' || listed(contender) || ' was trained on '
     || counted(count(distinct instance_id), 'instance') || '.'
 from cells where trained_on group by block
-union all
-select 'The means of ' || block_name(block) || ' are over several sets: ' || listed("set") || '.'
-from cells group by block having count(distinct "set") > 1
-union all
-select 'The solvers of ' || block_name(block) || ' have different numbers of seeds,'
-    || ' which favours the best gap of those with more.'
-from cells group by block having count(distinct runs) > 1
-union all
-select 'The solvers of ' || block_name(block) || ' ran under different limits: ' || listed(budget) || '.'
-from cells where budget <> 'none' group by block having count(distinct budget) > 1
-union all
-select counted(sum(runs - solved), 'run') || ' of ' || listed(contender) || ' gave no feasible solution'
-    || ' in time. Such a run scores a gap of 100%, or the worst on its instance; see the table "failures".'
-from cells where solved < runs having count(*) > 0
 union all
 select counted(sum(not_ok - (runs - solved)), 'run') || ' of ' || listed(contender) || ' crashed or overran'
     || ' after finding a solution. Such a run counts as failed, and scores what it had reached in time.'
@@ -37,10 +15,17 @@ select counted(sum(idle), 'run') || ' of ' || listed(contender) || ' ended befor
     || ' Such a run shows how a solver starts, and nothing of its search.'
 from cells where idle > 0 having count(*) > 0
 union all
-select solver || ' solved up to ' || max(batch) || ' instances in one call. Its times are equal shares of a call,'
+select listed(solver) || ' solved up to ' || most || ' instances in one call. Times are equal shares of a call,'
     || ' and one instance alone may take longer.'
-from raw_cells where batch > 1 group by solver
+from (select solver, max(batch) as most from raw_cells where batch > 1 group by solver) group by most
 union all
 select 'A name with # is one of several versions of that solver''s code or model.'
-from identities having count(distinct (solver, version)) > count(distinct solver)
+from identities having count(distinct (marked, version)) > count(distinct marked)
+union all
+select 'Reported: the costs of ' || listed(solver) || ' came without routes, and are not verified.'
+from raw_cells where origin = 'reported' having count(*) > 0
+union all
+select 'Imported: ' || listed(label) || ' ran elsewhere. routelab did not measure that effort,'
+    || ' so this is no comparison at equal effort.'
+from cells where origin is not null having count(*) > 0
 order by 1;

@@ -9,7 +9,7 @@ with hits as (
         median(coalesce(hits.iteration::double, 'inf')) as iterations,
         median(coalesce(hits.local_searches::double, 'inf')) as local_searches,
         median(coalesce(hits.seconds, 'inf')) as seconds
-    from scores left join hits using (run_id) group by block, contender
+    from scores left join hits using (run_id) where origin is null group by block, contender
 )
 select block, solver, runs, reached,
     if(has_median, iterations, null) as iterations,

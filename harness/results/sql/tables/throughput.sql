@@ -19,7 +19,7 @@ with started as (
     from shared group by block, contender
 ), overruns as (
     select block, contender, rounded(max(seconds - time_limit), 3) as worst_overrun_seconds
-    from scores group by block, contender
+    from scores where origin is null group by block, contender
 )
 select block, contender as solver, iterations_per_second, once_under_way, worst_overrun_seconds
 from overruns left join means using (block, contender) order by block, solver;
