@@ -46,7 +46,6 @@ def select(
     sources = as_list(instances)
     description = _describe(patterns, sources, where)
     database.execute("set variable all_versions = ?", [all_versions])
-    database.execute("set variable baseline = ?::text", [baseline or None])
     database.execute("set variable selection = ?", [description])
     # The latest version is that of all the results: a selection never brings back an older one.
     database.execute((SQL / "versions.sql").read_text())
@@ -55,7 +54,9 @@ def select(
     ]
     chosen = _solvers(known, patterns)
     if baseline:
+        baseline = _in_full(baseline, known)
         chosen.append(_solver_of(baseline, known))
+    database.execute("set variable baseline = ?::text", [baseline or None])
     if description:
         _mark(database, chosen, _instance_ids(database, sources), where)
         database.execute((SQL / "selection.sql").read_text())
@@ -85,6 +86,12 @@ def _solvers(known: list[str], patterns: list[str]) -> list[str]:
             raise unknown("solver in these results", pattern, sorted(known))
         chosen += matching
     return chosen
+
+
+def _in_full(baseline: str, known: list[str]) -> str:
+    """`ref-hgs` stands for `ref-hgs:patience=20000`, if it can mean nothing else."""
+    fitting = [name for name in known if f"{name}:".startswith(f"{baseline}:")]
+    return fitting[0] if len(fitting) == 1 else baseline
 
 
 def _solver_of(baseline: str, known: list[str]) -> str:
