@@ -10,7 +10,7 @@ demo: .venv/core
 # Kernels check no bounds, so their own tests run with Numba's checks on.
 test: .venv/dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers tests/learning & kernels=$$!; \
-	$(BIN)/pytest -q tests/harness; harness=$$?; wait $$kernels && exit $$harness
+	$(BIN)/pytest -q -n 2 --dist loadfile tests/harness; harness=$$?; wait $$kernels && exit $$harness
 
 test-slow: .venv/extras
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile

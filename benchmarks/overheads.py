@@ -81,7 +81,8 @@ def copies(folder, instances, solvers, seeds):
     with open_writer(folder, "runs") as writer:
         for start in range(0, total := instances * solvers * seeds, 20_000):
             k = np.arange(start, min(start + 20_000, total))
-            table, ids = real.take(k % instances % 20), [os.urandom(10).hex() for _ in k]
+            table = real.take(k % instances % 20)
+            ids = [os.urandom(10).hex() for _ in k]
             names = [f"{i:020}" for i in k % instances]
             changed = {"run_id": ids, "task_id": ids, "instance": names, "instance_id": names}
             changed |= {
@@ -110,7 +111,8 @@ def memory(folder):
     driver = psutil.Popen(
         [*ROUTELAB, *map(str, flags), "--results", folder], stderr=subprocess.DEVNULL
     )
-    peak, end = 0, time.monotonic() + 45
+    peak = 0
+    end = time.monotonic() + 45
     while time.monotonic() < end:
         peak = max(peak, driver.memory_info().rss)
         time.sleep(0.2)

@@ -7,18 +7,24 @@ import time
 def solve(instance, seed, time_limit, report, noise=0.2):
     """Returns nothing: routelab keeps the best of the solutions that it reports."""
     deadline = time.perf_counter() + time_limit
-    rng, distance = random.Random(seed), instance.distance_matrix().tolist()
+    rng = random.Random(seed)
+    distance = instance.distance_matrix().tolist()
     report(build(instance, distance, rng, 0))
     while time.perf_counter() < deadline:
         report(build(instance, distance, rng, noise))
 
 
 def build(instance, distance, rng, noise):
-    demand, service = instance.demands.tolist(), instance.service_times.tolist()
+    demand = instance.demands.tolist()
+    service = instance.service_times.tolist()
     longest = instance.duration_limit or float("inf")
-    left, routes = set(range(1, instance.customers + 1)), []
+    left = set(range(1, instance.customers + 1))
+    routes = []
     while left:
-        route, here, load, clock = [], 0, 0, 0
+        route = []
+        here = 0
+        load = 0
+        clock = 0
         while fitting := [
             c
             for c in sorted(left)
@@ -29,6 +35,7 @@ def build(instance, distance, rng, noise):
             here = min(fitting, key=lambda c: near[c] * (1 + noise * rng.random()))
             route.append(here)
             left.remove(here)
-            load, clock = load + demand[here], clock + near[here] + service[here]
+            load += demand[here]
+            clock += near[here] + service[here]
         routes.append(route or [left.pop()])  # if nobody fits, the solution is infeasible
     return routes

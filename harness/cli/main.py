@@ -21,11 +21,25 @@ def commands() -> None:
 
 
 for _command in (
-    single.solve, single.check, single.generate, single.fetch, single.solvers,
-    experiments.run, experiments.describe, results.query, results.table, results.report,
-    results.import_results, results.export, results.repair,
-    studies.demo, studies.label, studies.train, studies.sweep, studies.reproduce,
-):  # fmt: skip
+    single.solve,
+    single.check,
+    single.generate,
+    single.fetch,
+    single.solvers,
+    experiments.run,
+    experiments.describe,
+    results.query,
+    results.table,
+    results.report,
+    results.import_results,
+    results.export,
+    results.repair,
+    studies.demo,
+    studies.label,
+    studies.train,
+    studies.sweep,
+    studies.reproduce,
+):
     commands.add_command(_command)
 
 

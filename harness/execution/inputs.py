@@ -26,7 +26,9 @@ from routelab.solvers.sources import cache_folder
 Inputs = dict[str, str]
 
 #: States other than a hash. The solver's own output is no input, whatever it holds.
-ABSENT, WRITTEN, UNSETTLED = "absent", "written", "changed while in use"
+ABSENT = "absent"
+WRITTEN = "written"
+UNSETTLED = "changed while in use"
 #: Absent when the solver asked, without opening it.
 NOT_FOUND = "not found"
 GLOB = "glob "

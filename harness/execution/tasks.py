@@ -95,9 +95,11 @@ class Shared:
         return pickle.dumps(self.value)
 
 
-#: Statuses that are never stored. The task's node is unfit for any task, or has other code than
-#: the driver; its process was ended from outside; or its node lacks one of the user's files.
-UNFIT, OUTDATED, KILLED, INCOMPLETE = "unfit", "outdated", "killed", "incomplete"
+# Statuses that are never stored.
+UNFIT = "unfit"  # its node is unfit for any task
+OUTDATED = "outdated"  # its node has other code than the driver
+KILLED = "killed"  # its process was ended from outside
+INCOMPLETE = "incomplete"  # its node lacks one of the user's files
 
 
 @dataclass

@@ -17,8 +17,10 @@ from routelab.solvers.errors import InputError
 from routelab.solvers.instance import Instance
 from routelab.solvers.run import Run
 
-_HUNG_FACTOR, _HUNG_SECONDS = 1.25, 10.0
-_LEAST_STRETCH, _MOST_STRETCH = 1.02, 20.0
+_HUNG_FACTOR = 1.25
+_HUNG_SECONDS = 10.0
+_LEAST_STRETCH = 1.02
+_MOST_STRETCH = 20.0
 #: The specs and versions that this process has found to be the driver's.
 _CHECKED: set[tuple[str, str]] = set()
 _KEPT_LOADED = ExitStack()
@@ -113,7 +115,8 @@ class RunTask(WarmUp):
         if self.workers is None:
             result = fair_run(self.solver, shared, run, self.resources.cpus)
         else:
-            run.map, run.workers = SUPERVISOR.map, self.workers
+            run.map = SUPERVISOR.map
+            run.workers = self.workers
             result = timed_run(self.solver, shared, run)
         return [vars(result) | {"time_limit": run.time_limit, "trace_from": run.trace_from}]
 

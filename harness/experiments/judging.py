@@ -18,11 +18,13 @@ from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Improvement, Run
 
 #: A run may lose this share of its limit to other programs, and these seconds: one time slice.
-_LOST_SHARE, _LOST_SECONDS = 0.05, 0.005
+_LOST_SHARE = 0.05
+_LOST_SECONDS = 0.005
 #: A solver that ends before this share of its limit was not stopped by any clock.
 _DONE_EARLY = 0.5
 #: CPU time is counted in ticks, so one core can seem like a little more.
-_MOST_CORES, _TICK_SECONDS = 1.1, 0.05
+_MOST_CORES = 1.1
+_TICK_SECONDS = 0.05
 _COST_NOISE = 1e-9
 
 

@@ -79,7 +79,8 @@ class Plan(Batch):
             for contender in contenders:
                 if missing.isdisjoint(contender.task_id(case.id, seed) for seed in self._seeds):
                     continue
-                solver, budget = contender.solver, contender.budget
+                solver = contender.solver
+                budget = contender.budget
                 run = Run(1, budget.time_limit(case.instance.customers), budget.iterations)
                 with blame(f"{solver.spec} cannot run {case.name}"):
                     solver.admit(case.instance, run)
@@ -128,7 +129,8 @@ class Plan(Batch):
 
     def _job(self, cases: list[Case], contender: Contender, seed: int) -> Job:
         """For one instance, or for a batch."""
-        solver, budget = contender.solver, contender.budget
+        solver = contender.solver
+        budget = contender.budget
         customers = cases[0].instance.customers
         common = {
             "solver": contender.version.solver,

@@ -23,7 +23,9 @@ from routelab.solvers.run import Run
 
 _SECONDS_TO_EXIT = 1.0  # between SIGTERM and SIGKILL
 #: The pause between two looks is this share of the time so far, within these bounds in seconds.
-_PAUSE_SHARE, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.01, 0.25
+_PAUSE_SHARE = 0.02
+_SHORTEST_PAUSE = 0.01
+_LONGEST_PAUSE = 0.25
 
 
 class _Look(NamedTuple):

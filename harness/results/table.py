@@ -27,6 +27,8 @@ class Heading:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows with their headings and notes, which `render` turns into text."""
+
     columns: list[str]
     rows: list[tuple[Any, ...]]
     title: str = ""

@@ -53,7 +53,8 @@ class _Call(NamedTuple):
     unless: int = 0
 
 
-_X86, _ARM = "x86_64", "aarch64"
+_X86 = "x86_64"
+_ARM = "aarch64"
 _AT_EMPTY_PATH = 0x1000  # the call is about an open file
 _CALLS = {
     "open": _Call({_X86: 2}, None, 0, flags=1, unless=UNTRACED),
@@ -75,14 +76,22 @@ _ARCHITECTURE = {_X86: 0xC000003E, _ARM: 0xC00000B7}
 _FIRST_KERNEL = (5, 5)
 
 # From linux/filter.h, linux/seccomp.h, linux/prctl.h and linux/fcntl.h.
-_LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
-_NUMBER_AT, _ARCHITECTURE_AT, _ARGUMENTS_AT = 0, 4, 16
-_ALLOW, _NOTIFY = 0x7FFF0000, 0x7FC00000
+_LOAD = 0x20
+_IF_EQUAL = 0x15
+_IF_ANY_BIT = 0x45
+_RETURN = 0x06
+_NUMBER_AT = 0
+_ARCHITECTURE_AT = 4
+_ARGUMENTS_AT = 16
+_ALLOW = 0x7FFF0000
+_NOTIFY = 0x7FC00000
 _SET_MODE_FILTER = 1
 _KEEP_SPECULATION = 4  # or kernels before 5.16 slow the process down
 _NEW_LISTENER = 8
 _SET_NO_NEW_PRIVILEGES = 38
-_RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
+_RECEIVE = 0xC0502100
+_SEND = 0xC0182101
+_SET_FLAGS = 0x40082104
 _CONTINUE = _WAKE_ON_SAME_CORE = 1
 _NOTIFICATION = struct.Struct("QIIiIQ6Q")
 _RESPONSE = struct.Struct("QqiI")

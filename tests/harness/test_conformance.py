@@ -109,6 +109,7 @@ IN_A_FRESH_PROCESS = """
 import os, sys
 from numba.core import event
 from routelab.harness.registry.resolve import resolve
+from routelab.solvers import Run
 from tests.support import random_instance
 
 def check(spec, kinds):
