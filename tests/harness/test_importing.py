@@ -2,10 +2,7 @@
 
 import os
 import pickle
-import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +10,7 @@ import pytest
 import routelab
 from routelab import Cluster, Experiment, InputError, import_results
 from tests.harness.made_up import column, row, store, table
-from tests.support import ROOT, ROUTELAB, cli, needs
+from tests.support import cli
 
 SET = "uniform:customers=20[:6]"
 
@@ -205,11 +202,10 @@ def test_objective_has_a_group_for_each_set_by_size(tmp_path):
             for seed in (1, 3)
         ]
 
-<<<<<<< Updated upstream
-    store(tmp_path, runs("ref", [8, 28, 48]) + runs("net", [9, 31], seconds=0.5, cpu="A100"))
-=======
-    store(tmp_path, runs("ref:patience=9", [8, 28, 48]) + runs("net", [9, 31], seconds=0.5, cpu="A100"))
->>>>>>> Stashed changes
+    store(
+        tmp_path,
+        runs("ref:patience=9", [8, 28, 48]) + runs("net", [9, 31], seconds=0.5, cpu="A100"),
+    )
     built = routelab.table("objective", tmp_path, baseline="ref")
     assert built.columns[2:5] == ["u500_cost", "u500_gap", "u500_time"]
     assert [values[2:] for values in built.rows] == [

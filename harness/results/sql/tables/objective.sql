@@ -5,7 +5,7 @@ with figures as (
     select label as solver, budget as "limit", part,
         rounded_cost(cost, min(cost) over ()) as cost,
         rounded(gap, 2) as gap,
-        rounded(total_seconds, 2) as "time"
+        rounded(total_seconds, 3) as "time"
     from set_means
 ), order_of_rows as (
     select label as solver, budget as "limit", bool_or(is_baseline) as is_baseline,
