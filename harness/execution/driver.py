@@ -93,7 +93,7 @@ def _compute(
                 if job.spread:
                     ledger.flush()
                     pool_map = PoolMap(pool)
-                    outcome = fan_out(job.spread(pool_map), job.shared, pool_map, cluster)
+                    outcome = fan_out(job.spread, job.shared, pool_map, cluster)
                     ledger.add(job, outcome, pool_map.cpu_seconds)
         finally:
             ledger.flush()

@@ -13,6 +13,13 @@ from routelab.harness.execution.tasks import Call, Outcome, RollCall, Shared, Ta
 _ROLL_CALLS = 10
 
 
+class PartFailedError(RuntimeError):
+    """With the outcome of a part of a run."""
+
+    def __str__(self) -> str:
+        return f"a part of the run failed on {self.args[0].host}: {self.args[0].error}"
+
+
 class PoolMap:
     """`map` across a pool. It keeps count of what the workers spent."""
 
@@ -53,14 +60,23 @@ class PoolMap:
         outcomes = [self._pool.outcomes(future)[0] for future in futures]
         for outcome in outcomes:
             if outcome.status != "ok":
-                raise RuntimeError(f"a part of the run failed on {outcome.host}: {outcome.error}")
+                raise PartFailedError(outcome)
             self.cpu_seconds += outcome.cpu_seconds
             self.hosts.add(str(outcome.host))
         return [outcome.value for outcome in outcomes]
 
 
-def fan_out(task: Task, shared: Shared, pool_map: PoolMap, cluster: Cluster) -> Outcome:
-    """Does the task in a sandbox beside the driver, under the usual limits, with the pool's map."""
+def fan_out(
+    begin: Callable[[PoolMap], Task], shared: Shared, pool_map: PoolMap, cluster: Cluster
+) -> Outcome:
+    """Does the task in a sandbox beside the driver, under the usual limits, with the pool's map.
+
+    `begin` gets the workers ready, and returns the task.
+    """
+    try:
+        task = begin(pool_map)
+    except PartFailedError as error:
+        return error.args[0]
 
     def spread(request: FanOut, answer: Callable[[Any], None]) -> None:
         def work() -> None:
