@@ -43,6 +43,8 @@ _MOST_URGENCY = 10
 
 #: On routes of more customers than this, the reward for slack fades: it would only distort them.
 _SHORT_ROUTE = 5
+_PACKING_FADE = 4  # the power of the route length with which it does
+_PACKING_ENDS = 0.2  # the temperature, in mean edges, below which there is no reward
 _DEFAULTS = AnnealingParams()
 
 
@@ -53,7 +55,8 @@ class Annealer:
         n = instance.customers
         self._instance = instance
         self._removed = float(params.removed)
-        self._packing = params.packing * _packing_scale(instance, start)
+        self._unit = edge_length(instance, start)
+        self._packing = params.packing * _packing_scale(instance) / self._unit
         self._rng = make_rng(seed)
         self._metric = make_metric(instance)
         self._limits = make_limits(instance)
@@ -93,7 +96,6 @@ class Annealer:
             rng=self._rng,
         )
         self._status = self.state.status[0]
-        self._status["packing"] = self._packing
         load(self.state, *giant_tour(start))
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
@@ -123,6 +125,8 @@ class Annealer:
         status = self._status
         status["load_penalty"], status["time_penalty"] = penalties
         status["load_ok"] = status["time_ok"] = 0
+        warmth = max(1 - _PACKING_ENDS * self._unit / temperature, 0.0)
+        status["packing"] = self._packing * warmth
         anneal(self.state, steps, temperature, self._removed)
 
     def _adapt_penalties(self, steps: int) -> None:
@@ -156,15 +160,15 @@ class Annealer:
         return [self.state.visits[which, r, :size].tolist() for r, size in enumerate(sizes) if size]
 
 
-def _packing_scale(instance: Instance, routes: Routes) -> float:
+def _packing_scale(instance: Instance) -> float:
     """At a temperature of one edge, an empty vehicle then earns a round trip to the step's centre.
 
     Under a duration limit, unused capacity does not show that a route could take more.
     """
     if instance.duration_limit is not None:
         return 0.0
-    fading = min(1.0, _SHORT_ROUTE / instance.route_length) ** 2
-    return 2 * fading / (edge_length(instance, routes) * instance.capacity**2)
+    fading = min(1.0, _SHORT_ROUTE / instance.route_length) ** _PACKING_FADE
+    return 2 * fading / instance.capacity**2
 
 
 def edge_length(instance: Instance, routes: Routes) -> float:

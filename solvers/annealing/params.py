@@ -8,9 +8,9 @@ from routelab.solvers.errors import require
 @dataclass(frozen=True)
 class AnnealingParams:
     #: The first and last temperature, in mean lengths of an edge between two customers. The first
-    #: is lowered for runs too short to settle from it.
+    #: is raised for long routes, and lowered for runs too short to settle from it.
     hot: float = 4.0
-    cold: float = 0.08
+    cold: float = 0.05
     #: The mean number of customers that a step removes.
     removed: float = 10.0
     #: The weight of the reward for gathering unused capacity in few routes. 0 takes it out.

@@ -15,7 +15,7 @@ from routelab.solvers.metric import distance
 from routelab.solvers.rng import below, shuffle
 
 _NEIGHBOURS = 10  # whose routes are tried
-_LONG_ROUTE = 40  # in a longer route only the places beside a neighbour are tried
+_LONG_ROUTE = 12  # in a longer route only the places beside a neighbour are tried
 _BLINK_EVERY = 100  # one place in this many is overlooked
 #: A draw below the first number leaves the customers in random order, else below the second sorts
 #: them by demand, and so on: the paper's weights of 4 : 4 : 2 : 1.

@@ -11,7 +11,13 @@ from routelab.solvers.run import Run
 
 #: A nominal speed, only to fit the schedule to the length of a run.
 _ITERATIONS_PER_SECOND = 6000
-_STEPS_TO_SETTLE = 1500  # for each customer, from the full first temperature
+#: Steps for each customer that it takes to settle from the full first temperature. With fewer, it
+#: falls with their root; and with very few, in proportion, so that the start is still improved.
+_STEPS_TO_SETTLE = 900
+_VERY_FEW_STEPS = 100
+#: Routes of more customers than this need more heat to change their layout, up to a factor.
+_LONG_ROUTE = 30
+_MOST_BOOST = 2.0
 
 
 def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
@@ -33,5 +39,8 @@ def temperatures(
     instance: Instance, routes: Routes, run: Run, params: AnnealingParams
 ) -> tuple[float, float]:
     unit = edge_length(instance, routes)
-    hot = params.hot * min(1.0, effort(instance, run) / _STEPS_TO_SETTLE)
+    steps = effort(instance, run)
+    damping = math.sqrt(min(steps / _STEPS_TO_SETTLE, 1.0) * min(steps / _VERY_FEW_STEPS, 1.0))
+    boost = min(max(math.sqrt(instance.route_length / _LONG_ROUTE), 1.0), _MOST_BOOST)
+    hot = params.hot * boost * damping
     return max(hot, params.cold) * unit, params.cold * unit

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,11 @@ from routelab.solvers.penalties import Penalties
 from routelab.solvers.run import Run
 
 _MOST_ROUTES_EXCHANGED = 6
-_SEEDING_TEMPERATURES = 1.0, 0.05
+#: The share of the seeding that its first annealing takes, and its temperatures in mean edges.
+_LEADING_SHARE = 0.55
+_LEADING_TEMPERATURES = 4.0, 0.1
+_SEEDING_TEMPERATURES = 1.0, 0.05  # of the others
+_VARIED_EVERY = 3
 _ROUNDS = 60  # in which workers breed apart, between merges of their populations
 _SHORTEST_ROUND = 0.06  # seconds
 _SHORTEST_TASK = 1e-3  # seconds
@@ -80,14 +83,21 @@ class Breeder:
         return search.best_routes()
 
     def _initial_solutions(self, run: Run, until: float, count: int) -> Iterator[Routes]:
+        """One long annealing finds a layout and a number of routes, which short ones then vary."""
         annealer = Annealer(self.instance, self.start, run.seed)
-        hot, cold = (t * edge_length(self.instance, self.start) for t in _SEEDING_TEMPERATURES)
-        others = varied_savings(self.instance, run.seed) if self.varied else repeat(self.start)
-        for left in range(count, 0, -1):
+        unit = edge_length(self.instance, self.start)
+        now = run.progress()
+        hot, cold = (t * unit for t in _LEADING_TEMPERATURES)
+        annealer.cool(run, now + (until - now) * _LEADING_SHARE, hot, cold)
+        leader = annealer.best() or annealer.current()
+        yield leader
+        hot, cold = (t * unit for t in _SEEDING_TEMPERATURES)
+        others = varied_savings(self.instance, run.seed)
+        for left in range(count - 1, 0, -1):
             if (now := run.progress()) >= until:
                 break
-            if left < count:
-                annealer.begin(next(others))
+            is_varied = self.varied and left % _VARIED_EVERY == 0
+            annealer.begin(next(others) if is_varied else leader)
             annealer.cool(run, now + (until - now) / left, hot, cold)
             # The best may still be the start; both are given, since its cost has been reported.
             yield from filter(None, [annealer.current(), annealer.best()])

@@ -8,8 +8,8 @@ from routelab.solvers.errors import require
 @dataclass(frozen=True)
 class AutoParams:
     #: The share of the run that anneals the first individuals. With 0 they are random.
-    seeding: float = 0.4
-    #: Whether each of them starts from a savings solution of its own, or all from the same.
+    seeding: float = 0.55
+    #: Whether every third starts from a savings solution of its own, or all from the first.
     varied: bool = True
     #: The share of children that come from route exchange, the others from OX.
     exchange: float = 0.8

@@ -1,4 +1,4 @@
-"""Where the annealing of each initial solution starts.
+"""Where the annealings of some initial solutions start.
 
 A short annealing keeps the coarse layout of its start: how many routes serve each region. A
 population from one start would all share it, and no crossover could then find a better one.

@@ -186,3 +186,13 @@ def test_what_workers_find_comes_back_and_beats_savings(n, kind, monkeypatch):
     assert is_feasible(instance, routes)
     assert run.trace[-1].cost == pytest.approx(cost(instance, routes))
     assert cost(instance, routes) < cost(instance, savings(instance, Run()))
+
+
+def test_the_reward_for_slack_saves_short_routes():
+    instance = generate(Recipe(400, depot="eccentric", demands="5-10", route_length=3.7))
+
+    def routes_used(packing):
+        params = AnnealingParams(packing=packing, filling=False)
+        return sum(len(sisr(instance, Run(seed, None, 1500), params)) for seed in range(3))
+
+    assert routes_used(AnnealingParams.packing) < routes_used(0)
