@@ -22,6 +22,7 @@ from routelab.solvers.run import Run
 STEPS_PER_ITERATION = 100
 _SLICE = 5  # iterations at one temperature
 _NEAR = 48
+_HANDOVER = 3e-7  # seconds for each customer
 #: Beyond a quarter more routes than the start has, and beyond twice its longest route.
 _SPARE_ROUTES = 8
 _SPARE_VISITS = 30
@@ -115,6 +116,14 @@ class Annealer:
             run.iterations += iterations
             if self._has_best():
                 run.report(self._status["best"])
+
+    def finish(self, run: Run, hot: float, cold: float) -> Routes:
+        """Cools for the rest of the run, less the time to hand over the `best` that it returns."""
+        until = 1.0
+        if run.time_limit and run.iteration_limit is None:
+            until -= _HANDOVER * self._instance.customers / run.time_limit
+        self.cool(run, until, hot, cold)
+        return self.best()
 
     def _closing_penalties(self) -> Penalties:
         raised = self.penalties.current.scaled(_CLOSING_PENALTY)

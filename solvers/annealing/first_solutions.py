@@ -51,6 +51,11 @@ def first_solutions(inner: Renumbered, run: Run, filling: bool = True) -> FirstS
     return FirstSolutions(start, best, best_cost)
 
 
+def has_time_to_set_up(run: Run) -> bool:
+    """Another construction, or a search, takes up to as long to set up as all before it."""
+    return not run.stopped and run.remaining() > run.elapsed()
+
+
 def _constructions(inner: Renumbered, run: Run, filling: bool) -> Iterator[Routes]:
     instance = inner.instance
     if run.initial is not None:
@@ -58,8 +63,7 @@ def _constructions(inner: Renumbered, run: Run, filling: bool) -> Iterator[Route
         yield initial if is_feasible(instance, initial) else _mended(instance, initial)
         return
     yield savings(instance, Run())
-    has_time = not run.stopped and run.remaining() > run.elapsed()  # it takes about as long
-    if filling and has_time and instance.route_length <= _LONGEST_FILLED:
+    if filling and has_time_to_set_up(run) and instance.route_length <= _LONGEST_FILLED:
         yield fill_inwards(instance)
 
 

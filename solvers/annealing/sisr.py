@@ -3,7 +3,7 @@
 import math
 
 from routelab.solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer, edge_length
-from routelab.solvers.annealing.first_solutions import first_solutions
+from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.neighbours import Renumbered
@@ -23,10 +23,12 @@ _MOST_BOOST = 2.0
 def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
     inner = Renumbered(instance)
     first = first_solutions(inner, run, params.filling)
+    if first.best and not has_time_to_set_up(run):
+        return inner.outward(first.best)
     start = first.most_promising
     annealer = Annealer(inner.instance, start, run.seed, params)
-    annealer.cool(run, 1.0, *temperatures(inner.instance, start, run, params))
-    return inner.outward(first.or_better(annealer.best(), run))
+    annealed = annealer.finish(run, *temperatures(inner.instance, start, run, params))
+    return inner.outward(first.or_better(annealed, run))
 
 
 def effort(instance: Instance, run: Run) -> float:

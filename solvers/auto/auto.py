@@ -3,7 +3,7 @@
 import math
 
 from routelab.solvers.annealing.annealer import Annealer, edge_length
-from routelab.solvers.annealing.first_solutions import first_solutions
+from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.auto.breeding import Breeder
@@ -34,6 +34,8 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     instance = inner.instance
     n = instance.customers
     first = first_solutions(inner, run)
+    if first.best and not has_time_to_set_up(run):
+        return inner.outward(first.best)
     routes = first.most_promising
     if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
         hot, cold = temperatures(instance, routes, run, AnnealingParams())
@@ -72,5 +74,4 @@ def _anneal(instance: Instance, routes: Routes, run: Run, hot: float, cold: floa
     annealer = Annealer(instance, routes, run.seed)
     if run.workers > 1 and annealer.is_feasible():
         return anneal_in_sectors(instance, annealer, run, hot, cold)
-    annealer.cool(run, 1.0, hot, cold)
-    return annealer.best()
+    return annealer.finish(run, hot, cold)

@@ -1,6 +1,7 @@
 """What the annealing starts from."""
 
 import math
+from itertools import chain, repeat
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from routelab.solvers.annealing.filling import fill_inwards
 from routelab.solvers.annealing.first_solutions import first_solutions
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.sisr import sisr
+from routelab.solvers.auto.auto import auto
+from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.generate import Recipe, generate
 from routelab.solvers.neighbours import Renumbered
 from routelab.solvers.savings.construction import savings
@@ -50,3 +53,14 @@ def test_a_search_too_short_to_catch_up_returns_the_shorter_construction():
         routes = sisr(instance, run, AnnealingParams())
         assert cost(instance, routes) == run.trace[-1].cost <= first.best_cost
     assert passed_over
+
+
+@pytest.mark.parametrize(("solve", "params"), [(sisr, AnnealingParams()), (auto, AutoParams())])
+def test_no_search_is_set_up_once_most_of_the_time_is_gone(solve, params):
+    instance = far_towns()
+    times = chain([0.0], repeat(0.6))
+    run = Run(1, 1.0, 5, clock=lambda: next(times))
+    routes = solve(instance, run, params)
+    assert run.iterations == 0
+    assert is_feasible(instance, routes)
+    assert cost(instance, routes) == run.trace[-1].cost
