@@ -1,8 +1,8 @@
-"""`auto`: anneal many initial solutions, recombine them, and anneal the best; or anneal alone."""
+"""`auto`: anneal many initial solutions and recombine them; or anneal alone."""
 
 import math
 
-from routelab.solvers.annealing.annealer import Annealer, edge_length
+from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.sisr import effort, temperatures
@@ -18,7 +18,6 @@ from routelab.solvers.savings.scorers import Scorer, checked_scores
 #: A population pays once there are this many annealing steps for each customer, per customer.
 _EFFORT_FOR_A_POPULATION = 5.0
 _MAX_CUSTOMERS_FOR_A_POPULATION = 5000
-_POLISH_TEMPERATURES = 0.1, 0.02
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
 _MOST_GROWTH = 4.0  # of the population, in longer runs
 #: Iterations without improvement before a restart: for each customer, and at least.
@@ -36,15 +35,12 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     first = first_solutions(inner, run)
     if first.best and not has_time_to_set_up(run):
         return inner.outward(first.best)
-    routes = first.most_promising
+    start = first.most_promising
     if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
-        hot, cold = temperatures(instance, routes, run, AnnealingParams())
+        routes = _anneal(instance, start, run)
     else:
-        breeder = _breeder(instance, routes, run, params, scorer)
-        routes = breeder.breed(run, params.seeding, 1 - params.polish) or routes
-        hot, cold = (t * edge_length(instance, routes) for t in _POLISH_TEMPERATURES)
-    annealed = _anneal(instance, routes, run, hot, cold)
-    return inner.outward(first.or_better(annealed, run))
+        routes = _breeder(instance, start, run, params, scorer).breed(run, params.seeding)
+    return inner.outward(first.or_better(routes, run))
 
 
 def _breeder(
@@ -70,8 +66,9 @@ def _breeder(
     return Breeder(instance, start, genetic, near, params.exchange, params.varied)
 
 
-def _anneal(instance: Instance, routes: Routes, run: Run, hot: float, cold: float) -> Routes:
-    annealer = Annealer(instance, routes, run.seed)
+def _anneal(instance: Instance, start: Routes, run: Run) -> Routes:
+    hot, cold = temperatures(instance, start, run, AnnealingParams())
+    annealer = Annealer(instance, start, run.seed)
     if run.workers > 1 and annealer.is_feasible():
         return anneal_in_sectors(instance, annealer, run, hot, cold)
     return annealer.finish(run, hot, cold)

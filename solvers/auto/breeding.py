@@ -27,6 +27,7 @@ _SEEDING_TEMPERATURES = 1.0, 0.05  # of the others
 _VARIED_EVERY = 3
 _ROUNDS = 60  # in which workers breed apart, between merges of their populations
 _SHORTEST_ROUND = 0.06  # seconds
+_RESERVE = 0.02  # seconds, for the last children to travel
 _SHORTEST_TASK = 1e-3  # seconds
 
 
@@ -65,8 +66,8 @@ class Breeder:
     exchange: float
     varied: bool
 
-    def breed(self, run: Run, seeded: float, until: float) -> Routes:
-        """Seeds a population by the share `seeded` of the run, and evolves it until `until`."""
+    def breed(self, run: Run, seeded: float) -> Routes:
+        """Seeds a population by the share `seeded` of the run, and evolves it for the rest."""
         search = GeneticSearch(self.instance, run, self.params, self.near)
         search.adopt(self.start)
         if not seeded:
@@ -77,9 +78,9 @@ class Breeder:
         else:
             self._seed_together(search, seeded)
         if run.workers == 1:
-            search.evolve(self._mate, until)
+            search.evolve(self._mate)
         else:
-            self._evolve_together(search, until)
+            self._evolve_together(search)
         return search.best_routes()
 
     def _initial_solutions(self, run: Run, until: float, count: int) -> Iterator[Routes]:
@@ -122,12 +123,12 @@ class Breeder:
             for routes in result.solutions:
                 search.adopt(routes)
 
-    def _evolve_together(self, search: GeneticSearch, until: float) -> None:
+    def _evolve_together(self, search: GeneticSearch) -> None:
         """Each worker breeds from a copy of the population, and all their children join it."""
         run = search.run
         population = search.population
-        length = max(run.seconds_until(until) / _ROUNDS, _SHORTEST_ROUND)
-        while not run.stopped and (left := run.seconds_until(until)) > _SHORTEST_ROUND / 2:
+        length = max(run.remaining() / _ROUNDS, _SHORTEST_ROUND)
+        while not run.stopped and (left := run.remaining() - _RESERVE) > _SHORTEST_ROUND / 2:
             tasks = [
                 _Round(seed, min(length, left), population, search.penalties.current)
                 for seed in _worker_seeds(search)

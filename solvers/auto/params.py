@@ -13,16 +13,13 @@ class AutoParams:
     varied: bool = True
     #: The share of children that come from route exchange, the others from OX.
     exchange: float = 0.8
-    #: The share of the run that anneals the best solution at the end.
-    polish: float = 0.08
     #: Neighbours of a customer in the local search.
     neighbours: int = 12
     #: The share of children that should come out of the local search feasible.
     feasible: float = 0.3
 
     def __post_init__(self) -> None:
-        for name in ("seeding", "exchange", "polish"):
+        for name in ("seeding", "exchange"):
             require(0 <= getattr(self, name) <= 1, f"{name} must be from 0 to 1")
-        require(self.seeding + self.polish <= 1, "seeding and polish must sum to at most 1")
         require(1 <= self.neighbours <= 1000, "neighbours must be from 1 to 1000")
         require(0 < self.feasible < 1, "feasible must be between 0 and 1")

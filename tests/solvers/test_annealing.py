@@ -138,9 +138,8 @@ def test_a_start_that_is_nearly_feasible_is_mended_and_not_dropped():
         {},
         {"varied": False},
         {"seeding": 0},
-        {"seeding": 1, "polish": 0},
+        {"seeding": 1},
         {"exchange": 0},
-        {"seeding": 0, "polish": 1},
     ],
 )
 def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
