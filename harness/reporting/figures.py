@@ -5,213 +5,250 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from routelab.harness.reporting.maps import draw_routes
-from routelab.harness.reporting.style import Drawing, legend, logarithmic, pen
+from routelab.harness.reporting.charts import (
+    Figure,
+    Pens,
+    Spec,
+    axis,
+    chart,
+    gap_axis,
+    log_axis,
+    points_of,
+    tooltip,
+)
+from routelab.harness.reporting.prose import joined
+from routelab.harness.reporting.ranks import critical_difference
 from routelab.harness.results.scores import Scores
 from routelab.harness.system.console import printable
 
-_MOST_LINES = 14
-_MOST_MAPS = 4
-_MARKERS = "os^Dv"
-#: Axes of gaps are linear below this, and logarithmic above.
-_SMALL_GAP = 0.1
-#: Curves that start above this gap come in from the top of the figure.
-_LARGE_GAP = 20.0
-#: Each measure of effort, with its label and range.
+#: Of one solver's performance profile.
+_MOST_STEPS = 200
+#: Above this, instances of about the same size share a point.
+_MOST_POINTS = 3000
+#: Gap against time is drawn only if the mean times differ by this factor.
+_LEAST_SPREAD = 1.2
+#: Each measure of effort, with the name of its figure, its label and its range.
 _EFFORTS = {
-    "iteration": ("iterations", 1, 1e6),
-    "local_searches": ("local-search calls", 100, 1e8),
-    "seconds": ("seconds", 0.03, 1e5),
+    "iteration": ("effort", "iterations", 1, 1e6),
+    "local_searches": ("effort-searches", "local-search calls", 100, 1e8),
+    "seconds": ("effort-seconds", "seconds", 0.03, 1e5),
 }
+_MEAN_GAP = "mean gap (%)"
 
-Lines = dict[str, Line2D]
+
+def pens_of(scores: Scores) -> Pens:
+    return Pens(
+        scores.rows("""
+            select contender, label from cells group by all
+            order by min(block), avg(mean_gap), contender
+        """)
+    )
 
 
 class Block:
-    """The figures of one block. A solver has the same colour in all of them."""
+    """The figures of one block."""
 
-    def __init__(self, scores: Scores, number: int, named: bool) -> None:
+    def __init__(self, scores: Scores, number: int, pens: Pens) -> None:
         self._scores = scores
         self._number = number
-        self._named = named
-        ranking = scores.rows(
-            "select contender from cells where block = ? group by 1 order by avg(mean_gap), 1",
-            number,
-        )
-        self._ranks = {name: rank for rank, (name,) in enumerate(ranking[:_MOST_LINES])}
-        self._crowded = len(ranking) > _MOST_LINES
+        self._pens = pens
+        self._prefix = f"Block {number}: " if scores.block_count() > 1 else ""
+        self._names = [
+            name for (name,) in self._rows("select distinct contender from cells where block = ?")
+        ]
 
-    def _series(self, sql: str) -> Iterator[tuple[str, np.ndarray]]:
-        """From rows of a contender and numbers, each contender's columns, best first."""
-        rows = [row for row in self._scores.rows(sql, self._number) if row[0] in self._ranks]
-        rows.sort(key=lambda row: (self._ranks[row[0]], row[1]))
-        return _columns_by_name(rows)
+    def _rows(self, sql: str) -> list[Any]:
+        return self._scores.rows(sql, self._number)
 
-    def _drawing(self, name: str, caption: str, figure: Figure, lines: Lines) -> Drawing:
-        legend(figure, lines)
-        if self._named:
-            caption = f"Block {self._number}. {caption}"
-        if self._crowded:
-            caption += f" The best {_MOST_LINES} solvers are shown."
-        return Drawing(f"{name}-{self._number}", caption, figure)
+    def _figure(self, name: str, title: str, caption: str, spec: Spec) -> Figure:
+        return Figure(f"{name}-{self._number}", self._prefix + title, caption, spec)
 
-    def _curves(self, axes: Axes, axis: str, moments: np.ndarray, condition: str = "true") -> Lines:
-        sql = f"""
-            select contender, moment, avg(gap), coalesce(margin(gap), 0)
-            from gaps_at('{axis}', {moments.tolist()})
-            where block = ? and {condition}
-            group by contender, moment
-            having bool_and(still_running) and bool_and(all_solved and gap is not null)
-        """
-        lines = {}
-        for name, (x, mean, margin) in self._series(sql):
-            marker = "o" if len(x) == 1 else ""
-            (lines[name],) = axes.plot(x, mean, marker=marker, **pen(self._ranks[name]))
-            low = np.maximum(mean - margin, min(mean.min(), 0))
-            colour = lines[name].get_color()
-            axes.fill_between(x, low, mean + margin, color=colour, alpha=0.12, linewidth=0)
-        logarithmic(axes, "y", _SMALL_GAP)
-        if lines:
-            logarithmic(axes, "x")
-            axes.set_ylim(*_gap_range([np.asarray(line.get_ydata()) for line in lines.values()]))
-        return lines
+    def _absent(self, rows: list[Any], reason: str) -> str:
+        """A sentence that names every solver without a row."""
+        names = sorted(set(self._names) - {row[0] for row in rows})
+        return f" Not drawn, {reason}: {joined(names)}." if names else ""
 
-    def convergence(self) -> Iterator[Drawing]:
-        figure = Figure(figsize=(8.5, 4.6))
-        axes = figure.subplots()
-        timed = "contender in (select contender from scores where time_limit is not null)"
-        lines = self._curves(axes, "share", np.geomspace(0.01, 1, 41), timed)
-        if lines:
-            axes.set(xlabel="share of the solver's time limit", ylabel="mean gap (%)")
-            caption = (
-                "Mean gap over time, from when each run's first solution is known. A run that "
-                "finds none scores as a failure throughout. Bands are 95% confidence intervals "
-                "over instances."
-            )
-            yield self._drawing("convergence", caption, figure, lines)
-
-    def effort(self) -> Iterator[Drawing]:
-        figure = Figure(figsize=(10, 4.6))
-        panels = figure.subplots(1, len(_EFFORTS))
-        lines: Lines = {}
-        for axes, (axis, (label, low, high)) in zip(panels, _EFFORTS.items(), strict=True):
-            lines |= self._curves(axes, axis, np.geomspace(low, high, 61))
-            axes.set_xlabel(label)
-        panels[0].set_ylabel("mean gap (%)")
-        caption = (
-            "Mean gap against three measures of effort, as far as all of a solver's runs went."
-        )
-        yield self._drawing("effort", caption, figure, lines)
-
-    def profile(self) -> Iterator[Drawing]:
-        if len(self._ranks) < 2:
+    def ranks(self) -> Iterator[Figure]:
+        if len(self._names) < 2:
             return
-        sql = """
-            select contender,
-                coalesce(gap_to(mean_cost, min(mean_cost) over (partition by instance_id)), 'inf')
-            from cells where block = ?
-        """
-        excesses = {name: excess for name, (excess,) in self._series(sql)}
-        everything = np.concatenate(list(excesses.values()))
-        right = 1.3 * everything[np.isfinite(everything)].max(initial=_SMALL_GAP)
-        figure = Figure(figsize=(8.5, 4.2))
-        axes = figure.subplots()
-        lines = {}
-        for name, excess in excesses.items():
-            x = np.concatenate([[0], excess[np.isfinite(excess)], [right]])
-            shares = 100 * np.searchsorted(excess, x, side="right") / len(excess)
-            (lines[name],) = axes.step(x, shares, where="post", **pen(self._ranks[name]))
-        logarithmic(axes, "x", _SMALL_GAP)
-        axes.set(xlabel="mean cost above the best solver's (%)", xlim=(0, right))
-        axes.set(ylabel="instances (%)", ylim=(0, 102))
         caption = (
-            "Performance profile: on how many instances a solver is within a margin of the best. "
+            f"Each solver's mean rank among all {len(self._names)}; on an instance, the lowest "
+            "mean gap has rank 1. The dots of a black bar are solvers that the test of the "
+            "verdict does not tell apart."
+        )
+        if self._scores.baseline:
+            caption += " Only pairs with the baseline are tested, so no other pair is joined."
+        spec = critical_difference(self._scores, self._number, self._pens)
+        yield self._figure("ranks", "Critical-difference diagram", caption, spec)
+
+    def profile(self) -> Iterator[Figure]:
+        if len(self._names) < 2:
+            return
+        rows = self._rows("""
+            with excesses as (
+                select contender,
+                    gap_to(mean_cost, min(mean_cost) over (partition by instance_id)) as excess
+                from cells where block = ?
+            )
+            select contender, count(*),
+                coalesce(list(excess order by excess) filter (excess is not null), [])
+            from excesses group by contender order by contender
+        """)
+        right = 1.3 * max((excesses[-1] for _, _, excesses in rows if excesses), default=0) or 0.1
+        steps = [
+            (name, margin, 100 * within / instances)
+            for name, instances, excesses in rows
+            for margin, within in _steps(excesses, right)
+        ]
+        points = points_of(steps, "margin", "share")
+        x = gap_axis("margin", "mean cost above the best solver's (%)", [0, right])
+        y = axis("share", "instances (%)", domain=[0, 100], nice=False, padding=6)
+        lines = self._pens.lines(points, interpolate="step-after")
+        caption = (
+            f"On how many instances a solver is within a margin of the best of all {len(rows)}. "
             "An instance on which one of its runs found no solution never counts."
         )
-        yield self._drawing("profile", caption, figure, lines)
+        spec = chart(points, [lines, _hover(x, y)], encoding={"x": x, "y": y})
+        yield self._figure("profile", "Performance profile", caption, spec)
 
-    def sizes(self) -> Iterator[Drawing]:
-        figure = Figure(figsize=(8.5, 4.2))
-        axes = figure.subplots()
-        lines = {}
-        sql = "select contender, customers, mean_gap from cells where block = ?"
-        for name, (size, gap) in self._series(sql):
-            rank = self._ranks[name]
-            marker = _MARKERS[rank % len(_MARKERS)]
-            colour = pen(rank)["color"]
-            (lines[name],) = axes.plot(size, gap, marker, color=colour, markersize=4, alpha=0.75)
-        logarithmic(axes, "y", _SMALL_GAP)
-        axes.set(xlabel="customers", ylabel="mean gap (%)")
-        caption = "Gap against size: one point for each instance and solver."
-        yield self._drawing("sizes", caption, figure, lines)
+    def budgets(self) -> Iterator[Figure]:
+        rows = self._rows("""
+            select contender, label, avg(seconds) as time, avg(mean_gap), budget
+            from cells where block = ? group by all having whole_mean(seconds) > 0 order by all
+        """)
+        times = [row[2] for row in rows]
+        if not times or max(times) < _LEAST_SPREAD * min(times):
+            return
+        points = points_of((row[1:-1] for row in rows), "seconds", "gap")
+        for point, row in zip(points, rows, strict=True):
+            point["limit"] = printable(row[-1])
+        x = log_axis("seconds", "mean time of a run (s)", _values(points, "seconds"))
+        y = gap_axis("gap", _MEAN_GAP, _values(points, "gap"))
+        lines = {
+            "mark": {"type": "line", "strokeWidth": 1.5},
+            "encoding": {"stroke": self._pens.channel("colour", points)},
+        }
+        dots = self._pens.dots(points, [*tooltip(x, y), {"field": "limit"}], size=80, opacity=1)
+        caption = "One point for each limit of a solver. Down and to the left is better."
+        caption += self._absent(rows, "since the time is not known")
+        imported = self._rows("select contender from cells where block = ? and origin is not null")
+        if elsewhere := sorted({row[0] for row in rows} & {name for (name,) in imported}):
+            caption += f" The times of {joined(elsewhere)} were measured elsewhere."
+        spec = chart(points, [lines, dots], encoding={"x": x, "y": y})
+        yield self._figure("budgets", "Gap against time", caption, spec)
+
+    def sizes(self) -> Iterator[Figure]:
+        ((cells,),) = self._rows("select count(*) from cells where block = ?")
+        crowded = cells > _MOST_POINTS
+        rows = self._rows(f"""
+            select contender, avg(customers), avg(mean_gap), min(instance)
+            from cells where block = ?
+            group by contender, {"round(10 * ln(customers))" if crowded else "instance_id"}
+            order by all
+        """)
+        points = points_of((row[:-1] for row in rows), "customers", "gap")
+        x = axis("customers", "customers", zero=False, padding=12)
+        x["axis"] = {"tickCount": 8, "tickMinStep": 1, "format": ",d"}
+        y = gap_axis("gap", _MEAN_GAP, _values(points, "gap"))
+        details = tooltip(x, y)
+        if crowded:
+            caption = "Each point is a solver's mean over instances within 10% of one size."
+        else:
+            caption = "One point for each instance and solver."
+            details.append({"field": "instance"})
+            for point, row in zip(points, rows, strict=True):
+                point["instance"] = printable(row[-1])
+        dots = self._pens.dots(points, details, size=40, opacity=0.75)
+        spec = chart(points, [dots], encoding={"x": x, "y": y})
+        yield self._figure("sizes", "Gap against size", caption, spec)
+
+    def convergence(self) -> Iterator[Figure]:
+        timed = "contender in (select contender from scores where time_limit is not null)"
+        shares = self._curves("share", np.geomspace(0.01, 1, 41), timed)
+        if shares:
+            rows = [(name, 100 * share, *gaps) for name, share, *gaps in shares]
+            caption = (
+                "From when each run's first solution is known. A run that finds none scores as a "
+                "failure throughout. Bands are 95% confidence intervals over instances."
+            )
+            caption += self._absent(rows, "for want of a time limit or a trace")
+            spec = self._curve_chart(rows, "share of the solver's time limit (%)")
+            yield self._figure("convergence", "Mean gap over time", caption, spec)
+
+    def effort(self) -> Iterator[Figure]:
+        for measure, (name, label, low, high) in _EFFORTS.items():
+            if rows := self._curves(measure, np.geomspace(low, high, 61)):
+                caption = "As far as all of a solver's runs went."
+                caption += self._absent(rows, "for want of a trace in this range")
+                spec = self._curve_chart(rows, label)
+                yield self._figure(name, f"Mean gap against {label}", caption, spec)
+
+    def _curves(self, measure: str, moments: np.ndarray, condition: str = "true") -> list[Any]:
+        """Rows of a contender, a moment, its mean gap then, and the ends of its band."""
+        return self._rows(f"""
+            with means as (
+                select contender, moment, avg(gap) as mean, coalesce(margin(gap), 0) as half
+                from gaps_at('{measure}', {moments.tolist()})
+                where block = ? and {condition}
+                group by contender, moment
+                having bool_and(still_running) and bool_and(all_solved and gap is not null)
+            )
+            select contender, moment, mean,
+                greatest(mean - half, least(0, min(mean) over (partition by contender))),
+                mean + half
+            from means order by contender, moment
+        """)
+
+    def _curve_chart(self, rows: list[Any], label: str) -> Spec:
+        points = points_of(rows, "moment", "gap", "low", "high")
+        x = log_axis("moment", label, _values(points, "moment"))
+        y = gap_axis("gap", _MEAN_GAP, _values(points, "low") + _values(points, "high"))
+        fill = self._pens.channel("colour", points)
+        bands = {
+            "mark": {"type": "area", "opacity": 0.12},
+            "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}, "fill": fill},
+        }
+        # A curve may be a single point, which no line would show.
+        ends = {
+            "data": {"values": [[*own][-1] for _, own in groupby(points, lambda p: p["solver"])]},
+            "mark": {"type": "circle", "opacity": 1},
+            "encoding": {"fill": fill},
+        }
+        layers = [bands, self._pens.lines(points), ends, _hover(x, y)]
+        return chart(points, layers, encoding={"x": x, "y": y})
 
 
-def _columns_by_name(rows: list[Any]) -> Iterator[tuple[str, np.ndarray]]:
-    for name, group in groupby(rows, lambda row: row[0]):
-        yield name, np.array([row[1:] for row in group], dtype=float).T
+def _steps(excesses: list[float], right: float) -> Iterator[tuple[float, int]]:
+    """Margins from zero to `right`, and how many of the sorted excesses are within each."""
+    stride = 1 + len(excesses) // _MOST_STEPS
+    margins = np.unique([0, *excesses[::stride], *excesses[-1:], right])
+    return zip(margins, np.searchsorted(excesses, margins, side="right"), strict=True)
 
 
-def _gap_range(curves: list[np.ndarray]) -> tuple[float, float]:
-    """Limits for the axis that show where every curve ends."""
-    lowest = min(curve.min() for curve in curves)
-    highest = max(curve.max() for curve in curves)
-    worst_end = max(curve[-1] for curve in curves)
-    bottom = min(1.2 * lowest, lowest / 2)  # a record has a negative gap
-    top = min(1.2 * highest, max(_LARGE_GAP, 2 * worst_end))
-    return bottom, max(top, _SMALL_GAP)
+def _values(points: list[Spec], field: str) -> list[float]:
+    return [point[field] for point in points]
 
 
-def route_maps(scores: Scores) -> Iterator[Drawing]:
-    """For a few instances across the sizes: the best solution found, beside the reference."""
-    drawable = scores.rows("""
-        select instance_id, arg_min(run_id, (cost, run_id)) from counted_runs
-        where status = 'ok' and routes is not null
-            and instance_id in (select instance_id from all_places where x is not null)
-        group by instance_id, customers order by customers, instance_id
-    """)
-    if drawable:
-        for k in sorted({round(x) for x in np.linspace(0, len(drawable) - 1, _MOST_MAPS)}):
-            yield _route_map(scores, f"map-{k + 1}", *drawable[k])
+def _hover(x: Spec, y: Spec) -> Spec:
+    """Unseen points, which tell their values under the mouse."""
+    return {
+        "mark": {"type": "circle", "size": 120, "opacity": 0, "aria": False},
+        "encoding": {"tooltip": tooltip(x, y)},
+    }
 
 
-def _route_map(scores: Scores, name: str, instance_id: str, run_id: str) -> Drawing:
-    ((instance, solver, cost, routes),) = scores.rows(
-        "select instance, solver, cost, routes from runs where run_id = ?", run_id
-    )
-    ((x, y, reference_cost, reference),) = scores.rows(
-        """
-        select x, y, reference_cost, reference_routes from all_places
-        where instance_id = ? order by reference_cost limit 1
-        """,
-        instance_id,
-    )
-    panels = [(routes, f"{printable(solver)[:50]}: {cost:,.10g}")]
-    if reference:
-        panels.append((reference, f"the instance's .sol file: {reference_cost:,.10g}"))
-    figure = Figure(figsize=(4.6 * len(panels), 4.6))
-    for number, panel in enumerate(panels, 1):
-        draw_routes(figure.add_subplot(1, len(panels), number), np.column_stack([x, y]), *panel)
-    return Drawing(name, f"{instance}: the best solution found.", figure)
-
-
-def sweep_figure(scores: Scores) -> Iterator[Drawing]:
+def sweep_figure(scores: Scores) -> Iterator[Figure]:
     rows = scores.rows("""
-        select model || if(trained_on, ' (training instances)', ''), l, avg(reduction)
-        from sweep group by 1, 2 order by 1, 2
+        select model || if(trained_on, ' (training instances)', ''), l, avg(reduction) as mean
+        from sweep group by 1, 2 having mean is not null order by 1, 2
     """)
     if not rows:
         return
-    figure = Figure(figsize=(8.5, 4.2))
-    axes = figure.subplots()
-    lines = {}
-    for rank, (name, (lengths, reductions)) in enumerate(_columns_by_name(rows)):
-        (lines[name],) = axes.plot(lengths, reductions, **pen(rank))
-    logarithmic(axes, "x")
-    logarithmic(axes, "y", 1)
-    axes.set(xlabel="sublist length l", ylabel="mean cost reduction over savings (%)")
-    legend(figure, lines)
-    yield Drawing("sublists", "SubLists with one fixed l.", figure)
+    pens = Pens({name: name for name, _, _ in rows}.items())
+    points = points_of(rows, "l", "reduction")
+    x = log_axis("l", "sublist length l", _values(points, "l"))
+    y = gap_axis("reduction", "mean cost reduction over savings (%)", _values(points, "reduction"))
+    spec = chart(points, [pens.lines(points), _hover(x, y)], encoding={"x": x, "y": y})
+    caption = "One line for each scorer of edges."
+    yield Figure("sublists", "SubLists with one fixed l", caption, spec)

@@ -1,6 +1,11 @@
 """Routes on a map."""
 
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -10,7 +15,7 @@ from matplotlib.figure import Figure
 
 from routelab.harness.instances.checking import as_instance, as_routes
 from routelab.harness.instances.verify import verify
-from routelab.harness.reporting.style import image, styled
+from routelab.harness.system.console import printable
 from routelab.harness.system.files import StrPath, has_content, write_atomically
 from routelab.solvers.errors import require
 from routelab.solvers.instance import Floats, Instance, Routes
@@ -18,6 +23,13 @@ from routelab.solvers.instance import Floats, Instance, Routes
 _MOST_VECTOR_POINTS = 3000  # more are drawn as pixels, to keep the file small
 #: The title in a plot's metadata, which tells it from a user's own picture.
 _SIGNATURE = "Routes drawn by routelab"
+_SETTINGS: Any = {
+    "text.parse_math": False,  # a name with two $ is not a formula
+    "font.size": 9.5,
+    "figure.constrained_layout.use": True,
+    "svg.hashsalt": "routelab",
+    "pdf.fonttype": 42,
+}
 
 
 def check_plottable(instance: Instance, out: StrPath | None) -> None:
@@ -40,18 +52,41 @@ def plot(
     check_plottable(problem, out)
     verdict = verify(problem, as_routes(solution, problem))
     require(verdict.routes, "; ".join(verdict.faults))
-    with styled():
+    with _styled():
         figure = Figure(figsize=(7, 7))
         title = f"{len(verdict.routes)} routes, cost {verdict.cost:,.10g}"
         if not verdict.feasible:
             title += f" ({verdict.status})"
-        draw_routes(figure.subplots(), np.asarray(problem.coordinates), verdict.routes, title)
+        _draw_routes(figure.subplots(), np.asarray(problem.coordinates), verdict.routes, title)
         if out is not None:
-            write_atomically(out, image(figure, Path(out).suffix.lower()[1:], _SIGNATURE))
+            write_atomically(out, _image(figure, Path(out).suffix.lower()[1:], _SIGNATURE))
     return figure
 
 
-def draw_routes(axes: Axes, points: Floats, routes: Routes, title: str) -> None:
+def side_by_side(points: Floats, solutions: dict[str, Routes], form: str) -> bytes:
+    """A file with a map of each solution, under its title."""
+    with _styled():
+        figure = Figure(figsize=(4.6 * len(solutions), 4.6))
+        for number, (title, routes) in enumerate(solutions.items(), 1):
+            axes = figure.add_subplot(1, len(solutions), number)
+            _draw_routes(axes, points, routes, printable(title))
+        return _image(figure, form)
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _image(figure: Figure, form: str, title: str | None = None) -> bytes:
+    data = io.BytesIO()
+    figure.savefig(data, format=form, dpi=150, metadata={"Title": title} if title else None)
+    return data.getvalue()
+
+
+def _draw_routes(axes: Axes, points: Floats, routes: Routes, title: str) -> None:
     """Edges to the depot are faint, since they would hide the rest."""
     # By angle, so that a route has about the same colour in two solutions.
     routes = sorted(routes, key=lambda route: np.arctan2(*(points[route].mean(axis=0) - points[0])))

@@ -1,10 +1,11 @@
 """The conclusion, in words that the tests of significance support."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from routelab.harness.reporting.prose import counted, joined
 from routelab.harness.results.scores import Scores
 
 _MOST_NAMES = 6
@@ -160,26 +161,17 @@ class _Verdict:
         sound = [s.name for s in everyone if not s.failed]
         if failing:
             rest = f"; {_some(sound)} in none" if sound else ""
-            yield f"Of their attempts, {_joined(failing)}{rest}."
+            yield f"Of their attempts, {joined(failing)}{rest}."
         idle = [f"{counted(s.idle, 'run')} of {s.name}" for s in everyone if s.idle]
         if idle:
-            yield f"{_joined(idle)} ended before the first iteration, and did no search."
+            yield f"{joined(idle)} ended before the first iteration, and did no search."
         budgets = sorted({s.budget for s in everyone} - {"none"})
         if len(budgets) > 1:
-            yield f"The limits differ: {_joined(budgets)}."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+            yield f"The limits differ: {joined(budgets)}."
 
 
 def _some(names: list[str]) -> str:
     if len(names) <= _MOST_NAMES:
-        return _joined(names)
+        return joined(names)
     shown = names[: _MOST_NAMES - 1]
-    return _joined([*shown, f"{len(names) - len(shown)} others"])
-
-
-def _joined(names: Sequence[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
+    return joined([*shown, f"{len(names) - len(shown)} others"])

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 import routelab
-from routelab.harness.reporting.figures import Block
+from routelab.harness.reporting.figures import Block, pens_of
 from routelab.harness.results.scores import Scores
 from tests.harness.made_up import column, row, store, table
 
@@ -15,10 +16,13 @@ def traced(tmp_path):
 
 
 def curves(folder):
-    """The lines of the figure over time, best solver first, and the top of its axis."""
-    (drawing,) = Block(Scores(folder), 1, named=False).convergence()
-    (axes,) = drawing.figure.axes
-    return [line.get_xydata() for line in axes.lines], axes.get_ylim()[1]
+    """Each solver's line in the figure over time, as shares of the limit and gaps."""
+    scores = Scores(folder)
+    (figure,) = Block(scores, 1, pens_of(scores)).convergence()
+    lines = {}
+    for point in figure.spec["data"]["values"]:
+        lines.setdefault(point["solver"], []).append((point["moment"] / 100, point["gap"]))
+    return {solver: np.array(line) for solver, line in lines.items()}
 
 
 def test_the_primal_integral_by_hand(traced):
@@ -106,7 +110,7 @@ def test_the_time_before_a_peer_speaks_is_not_scored(trace_from, tmp_path):
     assert speedups["ref-hgs", "slow"]["at_least"] == 8 / 4
     assert speedups["quick", "ref-hgs"]["times_faster"] == 6 / 5
 
-    (_, line, _), _ = curves(tmp_path)
+    line = curves(tmp_path)["ref-hgs"]
     assert line[:, 0].min() >= 0.4
     assert line[:, 1].max() == 2
 
@@ -136,6 +140,6 @@ def test_the_figure_keeps_a_poor_solver_and_one_with_a_failed_run(tmp_path):
     good = [row("good", name, 1000, trace=QUICK) for name in "pq"]
     poor = [row("poor", name, 4000, trace=[(1, 4000)]) for name in "pq"]
     flaky = [row("flaky", "p", 1000, trace=QUICK), row("flaky", "q", None, iterations=None)]
-    lines, top = curves(store(tmp_path, good + poor + flaky))
-    assert [line[-1, 1] for line in lines] == [0, 150, 300]
-    assert top > 300
+    lines = curves(store(tmp_path, good + poor + flaky))
+    ends = {solver: line[-1, 1] for solver, line in lines.items()}
+    assert ends == {"good": 0, "flaky": 150, "poor": 300}

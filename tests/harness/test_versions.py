@@ -43,7 +43,7 @@ def test_the_report_and_the_export_hide_older_versions_too(tmp_path):
         assert routelab.read_solution(tmp_path / str(cost) / "p.sol").stated_cost == cost
     page = routelab.report(tmp_path, tmp_path / "report.html").read_text()
     assert "a has a mean gap of 2.000%" in page
-    assert "v1" not in re.sub(r'base64,[^"]*', "", page)
+    assert "v1" not in re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL)
 
 
 def test_the_sweep_shows_the_model_that_was_asked_for_last(tmp_path):
