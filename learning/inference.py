@@ -1,10 +1,10 @@
 """Running an exported graph network, without torch."""
 
+import os
 from functools import cache
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from routelab.learning.model import Model
@@ -31,7 +31,10 @@ class Network:
 
 @cache
 def _session(graph: bytes) -> Any:
-    onnxruntime.disable_telemetry_events()
+    # As it is imported, ONNX Runtime starts to report to its makers. Only this variable stops that.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # which would keep the peak of the largest instance

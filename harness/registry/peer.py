@@ -105,7 +105,7 @@ def _missing_program(listing: PeerListing) -> str | None:
 def _package_files(package: str) -> str:
     """A hash that follows an edit. Installed binaries are left out, as they differ by platform."""
     spec = importlib.util.find_spec(package)
-    hashes = []
+    hashes: list[str | None] = []
     for folder in (spec and spec.submodule_search_locations) or ():
         suffixes = (".py",) if is_library(folder) else (".py", ".so", ".jar")
         files = sorted(file for file in Path(folder).rglob("*") if file.suffix in suffixes)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from routelab.harness.reporting.charts import Figure, Pens
 from routelab.harness.reporting.figures import Block, pens_of, sweep_figure
+from routelab.harness.reporting.methods import methods
 from routelab.harness.reporting.prose import counted
 from routelab.harness.reporting.runs import OWN_SQL, Runs, read_runs
 from routelab.harness.reporting.sheets import with_column, with_first
@@ -179,6 +180,7 @@ class _Contents:
 
     def _set_up(self) -> list[Item]:
         return [
+            *filter(None, [methods(self._scores)]),
             *(self._instances() if self._block_count == 1 else []),
             *self._built(*(SQL / "setup.sql").read_text().split(";\n\n")),
         ]

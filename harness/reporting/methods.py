@@ -13,6 +13,7 @@ from routelab.harness.results.selection import Selection
 from routelab.harness.results.solver_notes import solver_notes
 from routelab.harness.system.console import printable
 
+_MADE_HERE = "create or replace temp view made_here as from counted_runs where origin is null"
 _DISTANCES = {
     "round": "rounded to the nearest integer",
     "exact": "not rounded",
@@ -36,7 +37,8 @@ def describe(results: Results = "results", **selection: Unpack[Selection]) -> st
 
 
 def methods(scores: Scores) -> str:
-    parts = _instances, _solvers, _limits, _seeds, _machines
+    scores.database.execute(_MADE_HERE)
+    parts = _instances, _solvers, _limits, _seeds, _machines, _imported
     return printable(" ".join(sentence for part in parts for sentence in part(scores)))
 
 
@@ -63,7 +65,7 @@ def _solvers(scores: Scores) -> Iterator[str]:
     notes = solver_notes(scores.database)
     phrases = []
     for solver, version in scores.rows(
-        "select distinct solver, version from counted_runs order by all"
+        "select distinct solver, version from made_here order by all"
     ):
         note = notes.get((solver, version))
         details = note.details() if note else ""
@@ -75,7 +77,7 @@ def _solvers(scores: Scores) -> Iterator[str]:
 def _limits(scores: Scores) -> Iterator[str]:
     rows = scores.rows(
         """
-        select solver, list(distinct budget order by budget) from counted_runs
+        select solver, list(distinct budget order by budget) from made_here
         group by solver order by solver
     """
     )
@@ -89,10 +91,10 @@ def _seeds(scores: Scores) -> Iterator[str]:
     rows = scores.rows("""
         select solver, seeds, count(distinct instance_id) as instances from (
             select solver, instance_id, list(distinct seed order by seed) as seeds
-            from counted_runs group by solver, version, budget, instance_id
+            from made_here group by solver, version, budget, instance_id
         ) group by all order by solver, instances desc, seeds
     """)
-    ((total,),) = scores.rows("select count(distinct instance_id) from counted_runs")
+    ((total,),) = scores.rows("select count(distinct instance_id) from made_here")
     phrases = defaultdict(list)
     for solver, seeds, instances in rows:
         where = "each instance" if instances == total else counted(instances, "instance")
@@ -107,7 +109,7 @@ def _seeds(scores: Scores) -> Iterator[str]:
 
 def _machines(scores: Scores) -> Iterator[str]:
     rows = scores.rows("""
-        select cpu, machine, software, count(distinct host), max(workers) from counted_runs
+        select cpu, machine, software, count(distinct host), max(workers) from made_here
         where cpu is not null and software is not null group by all order by all
     """)
     for cpu, machine, software, hosts, workers in rows:
@@ -120,6 +122,16 @@ def _machines(scores: Scores) -> Iterator[str]:
             "Each run had one core unless its limit says otherwise, and every solution was "
             "verified independently of its solver."
         )
+
+
+def _imported(scores: Scores) -> Iterator[str]:
+    for origin, ending in (("imported", "and verified"), ("reported", "as costs without routes")):
+        rows = scores.rows(
+            "select distinct solver from counted_runs where origin = ? order by 1", origin
+        )
+        if rows:
+            names = joined([solver for (solver,) in rows])
+            yield f"The results of {names} were computed elsewhere, and imported {ending}."
 
 
 def _by_value(phrases: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -91,3 +95,16 @@ def test_networks_learn_from_neighbours_and_export_faithfully(name, shape, degre
         network(*map(torch.tensor, unseen[:2])).detach().numpy(), abs=1e-3
     )
     assert np.corrcoef(exported.ravel(), unseen.target.ravel())[0, 1] > 0.9
+
+
+def test_running_a_network_starts_no_telemetry(tmp_path):
+    """It would keep an id of the machine in the home folder, and send events some seconds later."""
+    code = (
+        "from routelab.learning.inference import _session; from routelab.learning.model import shipped_model;"
+        "_session(shipped_model('edges-gnn').weights['onnx'].tobytes())"
+    )
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
+    subprocess.run(
+        [sys.executable, "-c", code], env=environment | {"HOME": str(tmp_path)}, check=True
+    )
+    assert not list(tmp_path.rglob("*onnxruntime*"))
