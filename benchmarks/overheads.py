@@ -51,6 +51,18 @@ def tiny(folder):
     return f"10,000 runs in {first:.1f} s, Ray's start included; with nothing to do {again:.2f} s"
 
 
+def plugins(folder):
+    """One that keeps something between runs needs a new fork for each."""
+    alone = "[[c] for c in range(1, instance.customers + 1)]"
+    bodies = {"plain": f"return {alone}", "stateful": f"KEPT.append(0); return {alone}"}
+    seconds = {}
+    for name, body in bodies.items():
+        (folder / f"{name}.py").write_text(f"KEPT = []\ndef solve(instance):\n    {body}\n")
+        flags = ["--solver", f"{folder / name}.py:solve", "--seeds", 100, "--workers", 2]
+        seconds[name] = timed("run", "--instances", TINY, *flags, "--results", folder / name)
+    return ", ".join(f"10,000 {name} runs in {took:.1f} s" for name, took in seconds.items())
+
+
 def ceiling(folder):
     with keep_open(Cluster(2)) as cluster:
         began = time.process_time()
@@ -123,6 +135,14 @@ def memory(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["busy", "tiny", "ceiling", "summary", "report", "memory"]:
+    for name in sys.argv[1:] or [
+        "busy",
+        "tiny",
+        "plugins",
+        "ceiling",
+        "summary",
+        "report",
+        "memory",
+    ]:
         with tempfile.TemporaryDirectory() as scratch:
             print(f"{name}: {globals()[name](Path(scratch))}", flush=True)
