@@ -139,7 +139,7 @@ class Versions:
         if not unsaved:
             return
         with open_writer(self._results, "versions") as writer:
-            writer.append([_record(version) for version in unsaved])
+            writer.append([record_of(version) for version in unsaved])
             writer.compact()
         for version in unsaved:
             version.is_saved = True
@@ -196,7 +196,7 @@ def _is_same(one: str, other: str) -> bool:
     return one == other or {one, other} == {ABSENT, NOT_FOUND}
 
 
-def _record(version: Version) -> Row:
+def record_of(version: Version) -> Row:
     identity = uuid.uuid4().hex
     return {
         "task_id": identity,

@@ -17,8 +17,10 @@ from routelab.solvers.errors import require
 
 _INSTANCE_COLUMNS = ("instance", "id")
 #: Beside a column for each solver, these describe the instance or the row.
-_NO_SOLVER = re.compile(r"|[nkq#]|customers|seed|set|bks|best.known|opt|optimum|unnamed: \d+")
-_NO_COST = re.compile(r"(?<![a-z])(gap|time|seconds)(?![a-z])|%")
+_NO_SOLVER = re.compile(
+    r"^([nkq#]|customers|set|bks|best.known|opt|optimum|unnamed: \d+)$"
+    r"|(?<![a-z])(gap|time|seconds)(?![a-z])|%"
+)
 _CLOSING_ROWS = {"mean", "average", "avg", "avg.", "total", "sum"}
 #: A number below this share of the best-known cost is something else, such as a gap.
 _LEAST_SHARE = 0.5
@@ -84,10 +86,16 @@ def _series(sheet: Sheet, name_column: str) -> list[_Series]:
         series = [_Series(f"z{seed}", f"t{seed}", seed=int(seed)) for seed in seeds]
     else:
         require("solver" not in sheet.columns, "beside the column solver, it needs a column cost")
+        with_digits = {
+            column
+            for _, cells in sheet.rows()
+            for column, text in cells.items()
+            if any(map(str.isdigit, text))
+        }
         series = [
             _Series(column, solver=heading)
             for column, heading in others.items()
-            if not _NO_SOLVER.fullmatch(column) and not _NO_COST.search(column)
+            if column in with_digits and not _NO_SOLVER.search(column)
         ]
     used = {column for each in series for column in (each.costs, each.times)}
     if unused := [heading for column, heading in others.items() if column not in used]:

@@ -1,11 +1,11 @@
 """Giving imported rows their version and identity, and storing those that are new."""
 
-import uuid
 from collections import defaultdict
 from operator import itemgetter
 from pathlib import Path
 
 from routelab.harness.execution.ledger import now
+from routelab.harness.experiments.versions import Version, record_of
 from routelab.harness.results.store import Row, Writer, open_writer
 from routelab.harness.system.console import say
 from routelab.harness.system.hashing import digest
@@ -29,7 +29,7 @@ def store_rows(rows: list[Row], origin: str, results: Path) -> int:
             version = _version_for(own, origin, versions, run_ids)
             new += [row for row in _identified(own, version) if row["task_id"] not in run_ids]
             if versions[:1] != [version]:
-                records.append(_record(solver, origin, version))
+                records.append(record_of(Version(solver, origin, None, redo=False, name=version)))
                 if versions:
                     say(
                         f"{solver} had other results here. Tables now show version {version}, "
@@ -72,17 +72,3 @@ def _identified(rows: list[Row], version: str) -> list[Row]:
         identity = {"task_id": task_id, "run_id": digest(task_id, _content(row))}
         identified.append(row | identity | {"version": version, "finished": finished})
     return identified
-
-
-def _record(solver: str, origin: str, version: str) -> Row:
-    identity = uuid.uuid4().hex
-    return {
-        "task_id": identity,
-        "run_id": identity,
-        "status": "ok",
-        "finished": now(),
-        "solver": solver,
-        "version": version,
-        "code": origin,
-        "inputs": [],
-    }

@@ -2,7 +2,10 @@
 
 import os
 import pickle
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ import pytest
 import routelab
 from routelab import Cluster, Experiment, InputError, import_results
 from tests.harness.made_up import column, row, store, table
-from tests.support import cli
+from tests.support import ROOT, ROUTELAB, cli, needs
 
 SET = "uniform:customers=20[:6]"
 
@@ -140,7 +143,7 @@ def test_files_find_their_published_instances_and_seeds(data, tmp_path):
         ("instance,cost\nX-n101-k25,27600\nMean,27600", "a", [("a", 1, 27600, None)]),
         ("Instance;Seed;Cost;Seconds\nX-n101-k25.vrp;3;27600,5;2,5", "a", [("a", 3, 27600.5, 2.5)]),
         ("instance,solver,cost\nX-n101-k25,b,27600", None, [("b", 1, 27600, None)]),
-        ("instance,n,BKS,A,A gap,B\nX-n101-k25,100,27591,27600,0.03,-", None, [("A", 1, 27600, None)]),
+        ("instance,n,BKS,A,A gap,B\nX-n101-k25,100,27591,27600,0.03,ok", None, [("A", 1, 27600, None)]),
         ("instance,A,B\nX-n101-k25,27600,27700", "b", [("b", 1, 27700, None)]),
         (
             "instance,A,B\nX-n101-k25,27600,27700",
@@ -221,3 +224,27 @@ def test_objective_never_compares_means_over_different_instances(tmp_path):
     net = table("objective", store(tmp_path, rows), "solver", baseline="ref")["net"]
     found = {(net[f"u, block {k}_cost"], net[f"u, block {k}_gap"]) for k in (1, 2)}
     assert found == {(1100, 10), (5000, None)}
+
+
+@pytest.mark.slow
+def test_the_page_on_learned_routing(tmp_path):
+    needs("torch")
+    shutil.copy(ROOT / "examples/policy.py", tmp_path)
+    page = (ROOT / "docs/learned-routing.md").read_text()
+    saved_as = {"toml": "learned.toml", "csv": "paper.csv", "python": "cell.py"}
+    path = f"{Path(ROUTELAB).parent}:{os.environ['PATH']}"
+    printed = ""
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language in saved_as:
+            (tmp_path / saved_as[language]).write_text(text)
+        commands = ["python cell.py"] if language == "python" else re.findall(r"(?m)^\$ (.*)", text)
+        for command in commands:
+            printed += subprocess.check_output(
+                command, shell=True, cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
+            )
+    gaps = column("objective", tmp_path / "results", "uniform20_gap", baseline="savings")
+    assert gaps["auto"] < 0 < gaps["policy"] < 15 < gaps["untrained"]
+    assert r"\multicolumn{3}{c}{uniform50}" in printed
+    assert "200 computed\n0 computed\n100 computed" in printed
+    assert "imported, on a cluster" in printed
+    assert "FILO2 (reported)" in printed
