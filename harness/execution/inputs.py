@@ -82,14 +82,16 @@ class Recorder:
         written = []
         for path, file in self._files.items():
             if state := _state(path, file, gone):
-                found[self._name(path, file.relative)] = state
+                found[self._name(path, file.relative, file.existed)] = state
             if state == WRITTEN:
                 written.append(f"{path}/")
         for pattern in self._patterns:
             matches = _matches(pattern)
             within = tuple(f"{match}/" for match in matches)
             is_output = any(path.startswith(within) for path in written)
-            found[GLOB + self._name(pattern, False)] = WRITTEN if is_output else _listing(matches)
+            found[GLOB + self._name(pattern, False, bool(matches))] = (
+                WRITTEN if is_output else _listing(matches)
+            )
         return found
 
     def _matters(self, path: str) -> bool:
@@ -100,12 +102,13 @@ class Recorder:
             return True
         return not _SYSTEM.match(path) and not path.startswith(_ignored_folders())
 
-    def _name(self, path: str, relative: bool) -> str:
+    def _name(self, path: str, relative: bool, exists: bool) -> str:
         """By the deepest place that holds it, so that a project can move."""
         places = [("home", self._workspace.home), ("cwd", self._workspace.cwd)]
         if relative:
             places.reverse()
-        places += [("import", folder) for folder in _search_path(self._workspace)]
+        if exists:  # what one folder of the search path lacks, another may well hold
+            places += [("import", folder) for folder in _search_path(self._workspace)]
         holding = [(place, folder) for place, folder in places if path.startswith(f"{folder}/")]
         if not holding:
             return f"/:{path.removeprefix(self._copy_root)}"
