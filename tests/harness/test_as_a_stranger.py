@@ -19,6 +19,18 @@ import routelab
 from tests.support import ROOT, ROUTELAB
 
 
+#: Other tests keep the cores busy, and the manual says to repeat the command then.
+AGAIN_IF_DISTURBED = """
+routelab() {
+    for attempt in $(seq 20); do
+        command routelab "$@" 2> messages && return
+        grep -q "did not get a core" messages || break
+    done
+    cat messages >&2 && return 1
+}
+"""
+
+
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
@@ -89,7 +101,7 @@ def test_cluster_files_fit_rays_schema_and_experiment_files_ours(tmp_path):
 def test_the_tutorial_and_the_queries(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/my_solver.py", tmp_path)
     printed = sh(
-        examples("own-solver.md", "sh")[0],
+        AGAIN_IF_DISTURBED + examples("own-solver.md", "sh")[0],
         tmp_path,
         PATH=f"{Path(ROUTELAB).parent}:{os.environ['PATH']}",
     )
