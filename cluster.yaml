@@ -37,9 +37,16 @@ setup_commands:
   - ~/routelab-env/bin/python -m pip install -q -c ~/routelab/constraints.txt -e ~/routelab
   - grep -q routelab/node.sh ~/.bashrc || echo '. ~/routelab/node.sh' >> ~/.bashrc
 
+# Ray repeats a worker's start commands after every sync, even one for a solver's log file. This
+# file says when the head started, so that a worker only restarts when the head has.
+cluster_synced_files: [~/routelab/head-started]
+
 head_start_ray_commands:
   - . ~/routelab/node.sh && ray stop
+  - date > ~/routelab/head-started
   - . ~/routelab/node.sh && ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
-  - . ~/routelab/node.sh && ray stop
-  - . ~/routelab/node.sh && ray start --address=$RAY_HEAD_IP:6379
+  - >-
+    . ~/routelab/node.sh;
+    pgrep -x raylet && cmp -s ~/routelab/head-started ~/routelab/head-joined ||
+    { ray stop && ray start --address=$RAY_HEAD_IP:6379 && cp ~/routelab/head-started ~/routelab/head-joined; }

@@ -121,6 +121,21 @@ def test_ray_up_without_a_restart_brings_edited_code_to_the_workers(hosts):
     assert used.fetchall() == [("head",), ("worker",)]
 
 
+def test_a_worker_restarts_with_the_head_and_not_for_a_new_file(hosts):
+    def raylet():
+        return hosts["worker"].run("pgrep -x raylet")
+
+    wait_for((hosts["worker"].home / "routelab/head-joined").exists)
+    before = raylet()
+    for name in ("first.log", "second.log"):  # once the second is there, the first sync has ended
+        (hosts["head"].home / "routelab/experiments" / name).touch()
+        wait_for((hosts["worker"].home / "routelab/experiments" / name).exists)
+    assert raylet() == before
+    hosts["laptop"].run("cd project && ray up -y cluster.yaml")
+    finish(submit(hosts, f"run {INSTANCES} --solver savings --nodes 2 --results restarted"))
+    assert raylet() != before
+
+
 def test_a_node_with_other_code_stops_the_run(hosts):
     edited = hosts["worker"].home / "routelab/solvers/rng.py"
     original = edited.read_text()

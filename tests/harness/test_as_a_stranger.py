@@ -18,7 +18,6 @@ import yaml
 import routelab
 from tests.support import ROOT, ROUTELAB
 
-
 #: Other tests keep the cores busy, and the manual says to repeat the command then.
 AGAIN_IF_DISTURBED = """
 routelab() {
