@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from routelab.solvers.demands import as_meant
 from routelab.solvers.errors import InputError, require, unknown
+from routelab.solvers.sphere import great_circle, map_around, unit_vectors
 
 Routes = list[list[int]]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Nodes = NDArray[np.uint32]
 
-_EUCLIDEAN = ("round", "exact", "ceil")
-CONVENTIONS = (*_EUCLIDEAN, "matrix")
+GREAT_CIRCLE = "great-circle"
+_COMPUTED = ("round", "exact", "ceil", GREAT_CIRCLE)
+CONVENTIONS = (*_COMPUTED, "matrix")
 MAX_CUSTOMERS = 2_000_000
 MAX_MATRIX_NODES = 10_001
 MAX_VALUE = 1e12
@@ -26,7 +28,7 @@ MAX_VALUE = 1e12
 MATRIX_LIMIT = 2000
 #: A load or duration may pass its limit by this share, so that 0.1 + 0.2 fits into 0.3.
 TOLERANCE = 1e-12
-#: A distance and its mirror may differ by this share.
+#: A matrix is symmetric if no distance differs from its mirror by more than this share.
 _ASYMMETRY = 1e-9
 
 
@@ -39,9 +41,11 @@ class Instance:
             that a route that was full still fits.
         capacity: the load that one vehicle carries.
         coordinates: (n + 1, 2). Beside a matrix they are only used for drawing and ordering.
-        matrix: (n + 1, n + 1) symmetric distances, used as they are.
+        matrix: (n + 1, n + 1) distances from the row's node to the column's, used as they are.
+            It may be asymmetric, and holds `inf` for a road that does not exist.
         distances: `round` (halves up), `exact` or `ceil`. By default integer coordinates round and
-            fractional ones do not. With a matrix it is `matrix`.
+            fractional ones do not. `great-circle` takes them for longitude and latitude in degrees,
+            and gives unrounded metres. With a matrix it is `matrix`.
         duration_limit: the most distance plus service time of one route.
         service_times: one number for every customer, or (n + 1,).
         vehicles: the most routes of a solution.
@@ -106,6 +110,32 @@ class Instance:
     def customers(self) -> int:
         return len(self.demands) - 1
 
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether every distance is the same in both directions."""
+        return self.matrix is None or np.array_equal(self.matrix, self.matrix.T)
+
+    @cached_property
+    def has_all_roads(self) -> bool:
+        """Whether no distance is infinite."""
+        return self.matrix is None or bool(self.matrix.max() < math.inf)
+
+    @cached_property
+    def points(self) -> Floats | None:
+        """The coordinates in a space where nearer is nearer: on the sphere, unit vectors."""
+        if self.coordinates is not None and self.distances == GREAT_CIRCLE:
+            return unit_vectors(self.coordinates)
+        return self.coordinates
+
+    @property
+    def offsets(self) -> Floats | None:
+        """(n + 1, 2): where each node lies on a flat map that has the depot at its origin."""
+        if self.points is None:
+            return None
+        if self.distances == GREAT_CIRCLE:
+            return map_around(self.points[0], self.points)
+        return self.points - self.points[0]
+
     @property
     def has_table(self) -> bool:
         """Whether solvers look distances up in a matrix, rather than compute them."""
@@ -122,25 +152,30 @@ class Instance:
     def take(self, nodes: Nodes, vehicles: int | None) -> "Instance":
         """The instance whose node k is `nodes[k]` of this one; `nodes[0]` must be the depot."""
         part = copy.copy(self)
-        vars(part).pop("fingerprint", None)
+        for cached in ("fingerprint", "points", "has_all_roads"):
+            vars(part).pop(cached, None)
         vars(part).update(
             demands=self.demands[nodes],
             service_times=self.service_times[nodes],
             coordinates=None if self.coordinates is None else self.coordinates[nodes],
             matrix=None if self.matrix is None else self.matrix[np.ix_(nodes, nodes)],
             vehicles=vehicles,
-            tabulate=self.has_table,  # so that the kernels compiled for the whole serve the part
+            # With these two, the kernels compiled for the whole serve the part.
+            tabulate=self.has_table,
+            is_symmetric=self.is_symmetric,
         )
         return part
 
     def distance(self, origins: ArrayLike, destinations: ArrayLike) -> Floats:
-        """Distances between nodes; the two arguments broadcast against each other."""
+        """From origins to destinations, which broadcast; infinite where there is no road."""
         i = np.asarray(origins)
         j = np.asarray(destinations)
         if self.matrix is not None:
             return self.matrix[i, j]
-        assert self.coordinates is not None
-        x, y = self.coordinates.T
+        assert self.points is not None
+        if self.distances == GREAT_CIRCLE:
+            return great_circle(self.points[i], self.points[j])
+        x, y = self.points.T
         length = np.sqrt((x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2)
         if self.distances == "round":
             return np.floor(length + 0.5)
@@ -177,16 +212,28 @@ class Instance:
                 needed <= self.vehicles,
                 f"the demand needs at least {needed} vehicles, and the limit is {self.vehicles}",
             )
+        if not self.has_all_roads:
+            self._refuse_cut_off()
         if self.duration_limit is not None:
-            self._refuse_unreachable(self.duration_limit)
+            self._refuse_too_far(self.duration_limit)
 
-    def _refuse_unreachable(self, limit: float) -> None:
+    def _refuse_cut_off(self) -> None:
+        for homeward, way in (
+            (False, "from the depot to customer {}"),
+            (True, "from customer {} to the depot"),
+        ):
+            times = self._quickest_ways(homeward)
+            worst = int(times.argmax())
+            require(times[worst] < math.inf, f"no roads lead {way.format(worst)}")
+
+    def _refuse_too_far(self, limit: float) -> None:
         room = limit * (1 + TOLERANCE)
-        trips = 2 * self.distance(0, np.arange(len(self.demands))) + self.service_times
+        nodes = np.arange(len(self.demands))
+        trips = self.distance(0, nodes) + self.distance(nodes, 0) + self.service_times
         # In a matrix, and with rounding, the way by other customers can be the shorter one.
         has_shortcuts = self.distances in ("matrix", "round") and len(trips) <= MAX_MATRIX_NODES
         if trips.max() > room and has_shortcuts:
-            trips = 2 * self._earliest_arrivals() + self.service_times
+            trips = self._quickest_ways(False) + self._quickest_ways(True) + self.service_times
         worst = int(trips.argmax())
         require(
             trips[worst] <= room,
@@ -194,32 +241,36 @@ class Instance:
             f"above the duration limit {limit:.12g}",
         )
 
-    def _earliest_arrivals(self) -> Floats:
-        """Dijkstra's algorithm from the depot, serving those on the way. It builds no matrix."""
+    def _quickest_ways(self, homeward: bool) -> Floats:
+        """Dijkstra's algorithm from the depot or to it, serving those on the way.
+
+        It builds no matrix.
+        """
+
+        def legs(inner: int, outer: Ints) -> Floats:
+            return self.distance(outer, inner) if homeward else self.distance(inner, outer)
+
         nodes = np.arange(len(self.demands))
-        arrivals = self.distance(0, nodes)
+        times = legs(0, nodes)
         waiting = nodes[1:]
         while len(waiting):
-            nearest = waiting[arrivals[waiting].argmin()]
+            nearest = waiting[times[waiting].argmin()]
             waiting = waiting[waiting != nearest]
-            departure = arrivals[nearest] + self.service_times[nearest]
-            onward = departure + self.distance(nearest, waiting)
-            arrivals[waiting] = np.minimum(arrivals[waiting], onward)
-        return arrivals
+            onward = times[nearest] + self.service_times[nearest] + legs(nearest, waiting)
+            times[waiting] = np.minimum(times[waiting], onward)
+        return times
 
 
 def checked_matrix(distances: ArrayLike, size: int) -> Floats:
-    """A symmetric copy with a zero diagonal. A bad entry is refused by its row and column."""
+    """A copy with a zero diagonal. A bad entry is refused by its row and column.
+
+    A matrix that is symmetric but for rounding becomes exactly so.
+    """
     matrix = _array("distances", distances, (size, size))
     np.fill_diagonal(matrix, 0)  # files often hold a large number there, and no route uses it
-    _require_range("distances", matrix, 0)
-    differs = np.abs(matrix - matrix.T) > _ASYMMETRY * matrix
-    if differs.any():
-        i, j = np.argwhere(differs)[0]
-        raise InputError(
-            f"distances must be symmetric, but row {i + 1}, column {j + 1} holds "
-            f"{matrix[i, j]:.12g} and its mirror {matrix[j, i]:.12g}"
-        )
+    _require_range("distances", np.where(matrix == math.inf, 0, matrix), 0)
+    if (matrix * (1 + _ASYMMETRY) < matrix.T).any():
+        return matrix
     return np.maximum(matrix, matrix.T)
 
 
@@ -242,8 +293,8 @@ def _array(name: str, values: ArrayLike, shape: tuple[int, ...] | None) -> Float
     return array
 
 
-def _require_range(name: str, array: Floats, least: float) -> None:
-    good = (array >= least) & (array <= MAX_VALUE)
+def _require_range(name: str, array: Floats, least: float, most: float = MAX_VALUE) -> None:
+    good = (array >= least) & (array <= most)
     if good.all():
         return
     index = tuple(np.argwhere(~good)[0])
@@ -252,13 +303,16 @@ def _require_range(name: str, array: Floats, least: float) -> None:
         place = f" (customer {index[0]})" if index[0] else " (the depot)"
     elif array.ndim == 2:
         place = f" (row {index[0] + 1}, column {index[1] + 1})"
-    raise InputError(f"{name} must be from {least:g} to {MAX_VALUE:g}, not {array[index]:g}{place}")
+    raise InputError(f"{name} must be from {least:g} to {most:g}, not {array[index]:g}{place}")
 
 
 def _convention(asked: str | None, points: Floats | None) -> str:
     assert points is not None
     if asked is None:
         return "exact" if (points % 1).any() else "round"
-    if asked not in _EUCLIDEAN:
-        raise unknown("distance convention", asked, _EUCLIDEAN)
+    if asked not in _COMPUTED:
+        raise unknown("distance convention", asked, _COMPUTED)
+    if asked == GREAT_CIRCLE:
+        _require_range("longitudes", points[:, 0], -180, 180)
+        _require_range("latitudes", points[:, 1], -90, 90)
     return asked

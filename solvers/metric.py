@@ -30,6 +30,10 @@ Metric = FloatMatrix | Points
 
 
 def make_metric(instance: Instance) -> Metric:
+    if not (instance.is_symmetric and instance.has_all_roads):
+        raise NotImplementedError("the kernels take no one-way or missing roads yet")
+    if instance.distances == "great-circle":
+        return instance.distance_matrix()
     if instance.matrix is not None:
         return np.require(instance.matrix, requirements=["C", "W"])
     assert instance.coordinates is not None

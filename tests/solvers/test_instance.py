@@ -1,3 +1,5 @@
+from math import inf
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
@@ -39,7 +41,12 @@ def test_only_integer_coordinates_round_by_default():
         ({"vehicles": 1.5}, "whole"),
         ({"capacity": 1, "vehicles": 1}, "vehicles"),
         ({"duration_limit": 8}, "duration"),
-        ({"matrix": [[0, 1, 2], [1, 0, 3], [2, 4, 0]]}, "symmetric"),
+        ({"matrix": [[0, 1, inf], [1, 0, inf], [2, 4, 0]]}, "from the depot to customer 2"),
+        ({"matrix": [[0, 1, 2], [inf, 0, inf], [2, 4, 0]]}, "from customer 1 to the depot"),
+        ({"matrix": [[0, 1, 2], [1, 0, -inf], [2, 4, 0]]}, r"-inf \(row 2, column 3\)"),
+        ({"matrix": [[0, 1, 2], [1, 0, np.nan], [2, 4, 0]]}, r"nan \(row 2, column 3\)"),
+        ({"coordinates": [[0, 0], [9, 91], [2, 2]], "distances": "great-circle"}, "latitudes"),
+        ({"coordinates": [[0, 0], [181, 9], [2, 2]], "distances": "great-circle"}, "longitudes"),
         ({"matrix": [[0, 1, 2], [1, 0, -3], [2, -3, 0]]}, r"-3 \(row 2, column 3\)"),
         ({"demands": [0, 1, np.nan]}, r"nan \(customer 2\)"),
         ({"distances": "rounded"}, "did you mean 'round'"),
