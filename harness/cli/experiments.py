@@ -36,6 +36,11 @@ from routelab.harness.cli.results import many_results, selection
     metavar="SOLVER",
     help="Run it anew, after a change that routelab cannot see. Repeatable.",
 )
+@click.option(
+    "--shard",
+    metavar="K/N",
+    help="Do only the K-th of N equal parts (K from 1), into a subfolder of the results.",
+)
 @click.option("--dry-run", is_flag=True, help="Count the runs and estimate their cost.")
 def run(
     experiment: str | None,
@@ -43,10 +48,12 @@ def run(
     cluster: Any,
     retry_failed: bool,
     redo: tuple[str, ...],
+    shard: str | None,
     dry_run: bool,
     **flags: Any,
 ) -> None:
     """Do the runs that the results folder lacks. Flags replace the keys of the file."""
+    from routelab.harness.experiments.shards import Shard
     from routelab.harness.system.console import duration
 
     given = {key: value for key, value in flags.items() if value not in (None, ())}
@@ -56,7 +63,13 @@ def run(
         else routelab.Experiment(**given)
     )
     tally = routelab.run(
-        planned, results, cluster, retry_failed=retry_failed, redo=redo, dry_run=dry_run
+        planned,
+        results,
+        cluster,
+        retry_failed=retry_failed,
+        redo=redo,
+        dry_run=dry_run,
+        shard=shard,
     )
     if dry_run:
         click.echo(
@@ -64,7 +77,8 @@ def run(
             f"on one core ({tally.work / 3600:.3g} core-hours)."
         )
     else:
-        options.conclude(tally, "runs", results)
+        folder = str(Shard.parse(shard).folder(results)) if shard else results
+        options.conclude(tally, "runs", folder)
 
 
 @click.command()

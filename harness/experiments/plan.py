@@ -19,6 +19,7 @@ from routelab.harness.experiments.config import MAX_RUNS, Experiment
 from routelab.harness.experiments.contenders import Contender, contenders_of
 from routelab.harness.experiments.places import case_columns, store_places
 from routelab.harness.experiments.recording import record
+from routelab.harness.experiments.shards import Shard, Share, batches_of
 from routelab.harness.experiments.solving import warm_workers
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.instances.loading import Case
@@ -42,7 +43,12 @@ class Plan(Batch):
     noun = "runs"
 
     def __init__(
-        self, experiment: Experiment, cluster: Cluster, results: Path, redo: Iterable[str] = ()
+        self,
+        experiment: Experiment,
+        cluster: Cluster,
+        results: Path,
+        redo: Iterable[str] = (),
+        shard: Shard | None = None,
     ) -> None:
         require(
             experiment.instances, "there are no instances; give --instances or an experiment file"
@@ -58,6 +64,9 @@ class Plan(Batch):
         self.cases = load_cases(experiment.instances, experiment.distances, experiment.vehicles)
         count = len(self.cases) * len(self._contenders) * len(self._seeds)
         require(count <= MAX_RUNS, f"{count:,} runs are more than the limit of {MAX_RUNS:,}")
+        self._share = shard and Share(shard, self.cases, self._contenders, self._seeds)
+        if self._share:
+            self.cases = self._share.cases
         self._shared = {case.id: Shared(case.instance) for case in self.cases}
         self._rounds = _rounds(self.cases, self._contenders)
         self._is_compiled = True
@@ -115,17 +124,14 @@ class Plan(Batch):
         """Solvers take turns, so that a slow spell of the machine falls on all of them."""
         for case, contenders in self._rounds:
             for seed, contender in itertools.product(self._seeds, contenders):
-                yield case, contender, seed
+                if not self._share or self._share.holds(case, contender, seed):
+                    yield case, contender, seed
 
     def _batches(self, contender: Contender, size: int, missing: set[str]) -> Iterator[Job]:
         for seed in self._seeds:
-            by_size: dict[int, list[Case]] = defaultdict(list)
-            for case in self.cases:
-                if contender.task_id(case.id, seed) in missing:
-                    by_size[case.instance.customers].append(case)
-            for cases in by_size.values():
-                for start in range(0, len(cases), size):
-                    yield self._job(cases[start : start + size], contender, seed)
+            to_do = [case for case in self.cases if contender.task_id(case.id, seed) in missing]
+            for cases in batches_of(to_do, size):
+                yield self._job(cases, contender, seed)
 
     def _job(self, cases: list[Case], contender: Contender, seed: int) -> Job:
         """For one instance, or for a batch."""
