@@ -146,6 +146,7 @@ def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool
 @click.option("--positions", help="random, clustered or random-clustered.")
 @click.option("--demands", help="unit, 1-10, 5-10, 1-100, 50-100, quadrant or many-small.")
 @click.option("--route-length", type=float, metavar="R", help="Customers per route, on average.")
+@click.option("--roads", is_flag=True, help="With travel times on a grid of one-way streets.")
 @click.option("--out", default="instances", show_default=True, metavar="DIR")
 def generate(out: str, customers: tuple[int, ...], **recipe: Any) -> None:
     """Write instances by the scheme of Uchoa et al. Attributes left out are drawn at random."""

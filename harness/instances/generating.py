@@ -11,11 +11,17 @@ from routelab.solvers.errors import require
 
 
 def generate(
-    folder: StrPath, customers: int | list[int] = 100, count: int = 1, **recipe: Any
+    folder: StrPath,
+    customers: int | list[int] = 100,
+    count: int = 1,
+    *,
+    roads: bool = False,
+    **recipe: Any,
 ) -> list[Path]:
     """Writes `count` instances of each size by the scheme of Uchoa et al., and returns their paths.
 
     Args:
+        roads: with travel times on a grid of streets, many of them one-way, as the distances.
         recipe: `seed` (of the first), `depot`, `positions`, `demands` and `route_length`. Those
             that are left out are drawn from the seed.
     """
@@ -23,7 +29,7 @@ def generate(
     settings = {"customers": sizes, "count": count, **recipe}
     given = {key: str(value) for key, value in settings.items() if value is not None}
     paths = []
-    for case in generated_cases(given):
+    for case in generated_cases(given, roads):
         path = Path(folder, f"{case.name}.vrp")
         if path.exists():
             require(

@@ -25,7 +25,7 @@ from routelab.solvers.instance import Instance
 if TYPE_CHECKING:
     from routelab.solvers.generate import Recipe
 
-_RECIPES = ("generated", "uniform")
+_RECIPES = ("generated", "roads", "uniform")
 _MAX_GENERATED = 100_000
 _SPLITS = {
     "train": ("train",),
@@ -168,8 +168,8 @@ def _entries(source: _Source) -> list[_Entry]:
     with blame(source.base):
         settings = parse_spec(source.base)[1]
         require(settings or not settings_text, f"write its settings as in {word}:customers=100")
-        if word == "generated":
-            return _generated(settings)
+        if word != "uniform":
+            return _generated(settings, on_roads=word == "roads")
         uniform = build(Uniform, settings)
         return _array_entries(uniform.name, uniform.draw())
 
@@ -190,13 +190,14 @@ def _array_entries(stem: str, instances: list[Arrays]) -> list[_Entry]:
     return [_Entry(partial(load, k), len(arrays.demand)) for k, arrays in enumerate(instances)]
 
 
-def generated_cases(settings: dict[str, str]) -> Iterator[Case]:
+def generated_cases(settings: dict[str, str], on_roads: bool) -> Iterator[Case]:
     """`count` instances with consecutive seeds for each size in `customers`."""
-    return (entry.load(None, None) for entry in _generated(settings))
+    return (entry.load(None, None) for entry in _generated(settings, on_roads))
 
 
-def _generated(settings: dict[str, str]) -> list[_Entry]:
+def _generated(settings: dict[str, str], on_roads: bool) -> list[_Entry]:
     from routelab.solvers.generate import Recipe  # SciPy takes long to import
+    from routelab.solvers.roads import RoadRecipe
 
     settings = dict(settings)
     count = settings.pop("count", "1")
@@ -206,7 +207,7 @@ def _generated(settings: dict[str, str]) -> list[_Entry]:
     )
     entries = []
     for size in settings.pop("customers", "100").split(","):
-        recipe = build(Recipe, {**settings, "customers": size})
+        recipe = build(RoadRecipe if on_roads else Recipe, {**settings, "customers": size})
         for seed in range(recipe.seed, recipe.seed + int(count)):
             entries.append(_Entry(partial(_generate, replace(recipe, seed=seed)), recipe.customers))
     return entries
@@ -214,13 +215,14 @@ def _generated(settings: dict[str, str]) -> list[_Entry]:
 
 def _generate(recipe: "Recipe", distances: str | None, vehicles: int | None) -> Case:
     from routelab.solvers.generate import generate
+    from routelab.solvers.roads import RoadRecipe, generate_roads
 
     choices = recipe.depot, recipe.positions, recipe.demands, recipe.route_length
     tail = "".join(f"-{choice}" for choice in choices if choice is not None)
-    name = f"G-n{recipe.customers + 1}-s{recipe.seed}{tail}"
-    with blame(name):
-        instance = replace(generate(recipe), distances=distances or "round", vehicles=vehicles)
-    return Case(name, instance)
+    name = f"n{recipe.customers + 1}-s{recipe.seed}{tail}"
+    if isinstance(recipe, RoadRecipe):
+        return _given(f"R-{name}", generate_roads(recipe), None, vehicles)
+    return _given(f"G-{name}", generate(recipe), distances, vehicles)
 
 
 def _files(source: str) -> list[Path]:

@@ -179,7 +179,7 @@ def write_instance(path: StrPath, instance: Instance, name: str = "instance") ->
         weights = "EXACT_2D"
     header = {
         "NAME": " ".join(name.split()),
-        "TYPE": "CVRP",
+        "TYPE": "CVRP" if instance.is_symmetric else "ACVRP",
         "DIMENSION": instance.customers + 1,
         "EDGE_WEIGHT_TYPE": weights,
         "EDGE_WEIGHT_FORMAT": None if instance.matrix is None else "FULL_MATRIX",
