@@ -95,7 +95,7 @@ def excess(instance, route):
     duration = length(instance, route) + instance.service_times[list(route)].sum()
     over = (
         instance.demands[list(route)].sum() - instance.capacity,
-        duration - (instance.duration_limit or math.inf),
+        duration - instance.duration_limit if instance.duration_limit else 0.0,
     )
     return tuple(x if x > 1e-10 else 0.0 for x in over)
 
@@ -130,10 +130,11 @@ def optimum(instance):
     def partition(left, vehicles):
         if not left or not vehicles:
             return math.inf if left else 0.0
-        return min(
+        totals = (
             c + partition(left - s, vehicles - 1)
             for s, c in alone.items()
             if min(left) in s and s <= left
         )
+        return min(totals, default=math.inf)
 
     return partition(frozenset(customers), instance.vehicles or instance.customers)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from routelab.harness.instances.drawing import flat_places
 from routelab.harness.instances.loading import Case
 from routelab.harness.results.store import Row, open_writer
 from routelab.harness.system.hashing import digest
@@ -28,8 +29,9 @@ def store_places(cases: list[Case], folder: Path) -> None:
                 continue
             row = case_columns(case) | {"task_id": task_id, "run_id": task_id, "status": "ok"}
             row["reference_routes"] = case.reference and case.reference.routes
-            if case.instance.coordinates is not None:
-                row["x"], row["y"] = case.instance.coordinates.T.astype("f4")
+            row["directed"] = not case.instance.is_symmetric
+            if (places := flat_places(case.instance)) is not None:
+                row["x"], row["y"] = places.T.astype("f4")
             rows.append(row)
         if rows:
             writer.append(rows)

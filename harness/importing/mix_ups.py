@@ -13,7 +13,7 @@ import numpy as np
 from routelab.harness.instances.loading import Case
 from routelab.harness.instances.verify import Verdict, verify
 from routelab.solvers.errors import InputError
-from routelab.solvers.instance import Instance
+from routelab.solvers.instance import Floats, Instance
 
 #: Merits, in standard deviations of a random tour's cost.
 _LIKE_CHANCE = 2.5
@@ -61,12 +61,19 @@ def _merit(instance: Instance, verdict: Verdict) -> float:
     if not verdict.feasible or verdict.cost is None:
         return -math.inf
     customers = np.arange(1, instance.customers + 1)
-    from_depot = instance.distance(np.zeros_like(customers), customers).mean()
-    between = instance.distance(*_random_pairs(instance.customers)).mean()
+    there_and_back = _mean_road(instance.distance(0, customers)) + _mean_road(
+        instance.distance(customers, 0)
+    )
+    between = _mean_road(instance.distance(*_random_pairs(instance.customers)))
     routes = len(verdict.routes)
-    by_chance = 2 * routes * from_depot + (instance.customers - routes) * between
+    by_chance = routes * there_and_back + (instance.customers - routes) * between
     deviation = _LEG_SPREAD * by_chance / math.sqrt(instance.customers + routes)
     return float((by_chance - verdict.cost) / deviation) if deviation else 0.0
+
+
+def _mean_road(legs: Floats) -> float:
+    roads = legs[np.isfinite(legs)]
+    return float(roads.mean()) if len(roads) else 0.0
 
 
 @cache

@@ -10,7 +10,7 @@ from routelab.harness.instances.loading import read_instance
 from routelab.harness.instances.sol import SolutionFile, read_solution
 from routelab.harness.instances.verify import Verdict, verify
 from routelab.harness.system.files import StrPath
-from routelab.solvers.instance import Instance
+from routelab.solvers.instance import GREAT_CIRCLE, Instance
 
 #: Published fractional costs were often summed in single precision.
 _SUMMING_ERROR = 1e-6
@@ -67,6 +67,8 @@ def fits_stated_cost(file: SolutionFile, cost: float | None) -> bool:
 
 def _other_conventions(instance: Instance) -> dict[str, Instance]:
     """The instance under each other value of `--distances`, without its duration limit."""
+    if instance.distances == GREAT_CIRCLE:
+        return {}
     unlimited = replace(instance, duration_limit=None)
     if instance.matrix is not None:
         return {"round": replace(unlimited, matrix=np.floor(instance.matrix + 0.5))}

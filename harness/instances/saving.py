@@ -63,7 +63,7 @@ def _holds_solution(path: StrPath, instance: Instance) -> bool:
         verdict = verify(instance, read_solution(path, instance.customers).routes)
     except InputError:
         return False
-    return verdict.cost is not None and verdict.status != "invalid"
+    return bool(verdict.routes) and verdict.status != "invalid"
 
 
 def _reason_to_keep(path: Path, instance: Instance, new_cost: float) -> str | None:
@@ -74,7 +74,8 @@ def _reason_to_keep(path: Path, instance: Instance, new_cost: float) -> str | No
     file = read_solution(path, instance.customers)
     # A better solution with more routes is worth keeping, whatever this run's fleet limit.
     old = verify(replace(instance, vehicles=None), file.routes)
-    assert old.cost is not None
+    if old.cost is None:
+        return "was made for other roads"
     if old.feasible and old.cost < new_cost * (1 - TOLERANCE):
         return f"holds a better solution (cost {old.cost:.12g})"
     if not fits_stated_cost(file, old.cost):

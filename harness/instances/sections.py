@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -37,9 +37,11 @@ SECTIONS = (
 #: What other programs call a key.
 _SYNONYMS = {"VEHICLES_MAX_DISTANCE": "DISTANCE", "SALESMEN": "VEHICLES"}
 _REMARKS = ("COMMENT", "AUTHOR", "DATE", "SOURCE", "BEST_KNOWN")
-#: A line that starts with a word. "nan" and "inf" are numbers, if bad ones.
+#: Words that start a row of numbers: "nan" and "inf", and what fills the diagonal of a matrix.
+_NUMBER_WORD = r"(?:nan|inf|infinity)\b|(?:na|null|none|[a-z])[^\S\n]+(?:\d|inf)"
+#: A line that starts with any other word.
 _WORD_LINE = re.compile(
-    r"^[^\S\n]*(?!(?:nan|inf)\b)([^\W\d]\w*)(.*)$", re.MULTILINE | re.IGNORECASE
+    rf"^[^\S\n]*(?!{_NUMBER_WORD})([^\W\d]\w*)(.*)$", re.MULTILINE | re.IGNORECASE
 )
 
 
@@ -54,10 +56,22 @@ class Entry:
     def fault(self, cause: str, offset: int = 0) -> InputError:
         return InputError(f"line {self.line + offset}: {cause}")
 
-    def numbers(self, place: Callable[[int], str] | None = None, finite: bool = True) -> Floats:
-        """All its numbers. `place` says, for a message, where the one at an index belongs."""
+    def numbers(
+        self,
+        place: Callable[[int], str] | None = None,
+        finite: bool = True,
+        fillers: Iterable[int] = (),
+    ) -> Floats:
+        """All its numbers. `place` says, for a message, where the one at an index belongs.
+
+        The words at the indices `fillers` may be anything, and count as 0.
+        """
+        given = self.text.split()
+        for index in fillers:
+            if index < len(given):
+                given[index] = "0"
         with suppress(ValueError):
-            values = np.array(self.text.split(), dtype=np.float64)
+            values = np.array(given, dtype=np.float64)
             if not finite or np.isfinite(values).all():
                 return values
         words = (
@@ -66,7 +80,9 @@ class Entry:
             for word in line.split()
         )
         index, (offset, word) = next(
-            (index, found) for index, found in enumerate(words) if not _is_number(found[1], finite)
+            (index, found)
+            for index, found in enumerate(words)
+            if not _is_number(given[index], finite)
         )
         cause = f"{word[:40]!r} in {self.name}{place(index) if place else ''} "
         cause += "is not a finite number"

@@ -15,7 +15,7 @@ from routelab.harness.instances.catalogue import Known, catalogue, members
 from routelab.harness.instances.loading import Case, load_case
 from routelab.harness.instances.sets import SETS, MissingSetError, data_folder, set_named
 from routelab.harness.instances.uniform import Uniform
-from routelab.harness.instances.vrp import read_vrp
+from routelab.harness.instances.vrp import chosen_convention, read_vrp
 from routelab.harness.specs.settings import build, parse_spec
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame
@@ -142,10 +142,13 @@ def is_path(source: str, folder: Path) -> bool:
 
 
 def _given(name: str, instance: Instance, distances: str | None, vehicles: int | None) -> Case:
-    asked: dict[str, Any] = {"distances": distances, "vehicles": vehicles}
-    changes = {key: value for key, value in asked.items() if value is not None}
+    if distances is None and vehicles is None:
+        return Case(name, instance)
     with blame(name):
-        return Case(name, replace(instance, **changes) if changes else instance)
+        convention = chosen_convention(instance.distances, distances)
+        fleet = instance.vehicles if vehicles is None else vehicles
+        changes: dict[str, Any] = {"distances": convention, "vehicles": fleet}
+        return Case(name, replace(instance, **changes))
 
 
 def _cases(text: str, distances: str | None, vehicles: int | None) -> list[Case]:

@@ -16,10 +16,10 @@ _MOST_ROUTES_NAMED = 5
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status` is `ok`, `infeasible` (a limit is broken, or there are no routes) or `invalid`."""
+    """`status` is `ok`, `infeasible` (a broken limit, a missing road, no routes) or `invalid`."""
 
     status: str
-    #: None if the routes are too broken to have one.
+    #: None if the routes are too broken to have one, or take a road that does not exist.
     cost: float | None
     #: As plain lists, without the depot and without empty routes.
     routes: Routes
@@ -46,7 +46,8 @@ def verify(instance: Instance, answer: Any) -> Verdict:
 
     walk = np.fromiter(chain.from_iterable([0, *route] for route in routes), np.int64)
     legs = instance.distance(walk, np.roll(walk, -1))
-    cost = math.fsum(legs.tolist())
+    is_missing = np.isinf(legs)
+    cost = None if is_missing.any() else math.fsum(legs.tolist())
     visits = np.bincount(walk, minlength=instance.customers + 1)[1:]
     faults = _listed("is visited more than once", visits > 1)
     faults += _listed("is not visited", visits == 0)
@@ -54,8 +55,20 @@ def verify(instance: Instance, answer: Any) -> Verdict:
         return Verdict("invalid", cost, routes, tuple(faults))
 
     numbers = [k for k, route in enumerate(numbered, 1) if route]
-    faults = _broken_limits(instance, walk, legs, numbers)
+    faults = _missing_roads(walk, is_missing, numbers)
+    faults += _broken_limits(instance, walk, np.where(is_missing, 0, legs), numbers)
     return Verdict("infeasible" if faults else "ok", cost, routes, tuple(faults))
+
+
+def _missing_roads(walk: Ints, is_missing: np.ndarray, numbers: list[int]) -> list[str]:
+    def name(node: int) -> str:
+        return f"customer {node}" if node else "the depot"
+
+    return [
+        f"route {numbers[np.count_nonzero(walk[: leg + 1] == 0) - 1]} goes from {name(walk[leg])} "
+        f"to {name(walk[(leg + 1) % len(walk)])}, where there is no road"
+        for leg in np.flatnonzero(is_missing)[:_MOST_ROUTES_NAMED]
+    ]
 
 
 def _broken_limits(instance: Instance, walk: Ints, legs: Floats, numbers: list[int]) -> list[str]:

@@ -9,6 +9,7 @@ from routelab.harness.instances.sections import Entry, parse_entries
 from routelab.harness.system.files import StrPath, read_text, write_atomically
 from routelab.solvers.errors import require
 from routelab.solvers.instance import (
+    GREAT_CIRCLE,
     MAX_CUSTOMERS,
     MAX_MATRIX_NODES,
     Floats,
@@ -17,7 +18,13 @@ from routelab.solvers.instance import (
 )
 
 #: The convention that each distance type fixes. EUC_2D leaves it open.
-_WEIGHT_TYPES = {"EUC_2D": None, "CEIL_2D": "ceil", "EXACT_2D": "exact", "EXPLICIT": None}
+_WEIGHT_TYPES = {
+    "EUC_2D": None,
+    "CEIL_2D": "ceil",
+    "EXACT_2D": "exact",
+    "GREAT_CIRCLE": GREAT_CIRCLE,
+    "EXPLICIT": None,
+}
 #: Each layout's triangle, read by rows. A triangle by columns is its mirror by rows.
 _TRIANGLES: dict[str, tuple[Any, int]] = {
     "UPPER_ROW": (np.triu, 1),
@@ -49,13 +56,20 @@ class VrpFile:
 
     def instance(self, distances: str | None = None, vehicles: int | None = None) -> Instance:
         fields = dict(self.fields)
-        if distances is not None:
-            fields["distances"] = distances
+        fields["distances"] = chosen_convention(fields["distances"], distances)
         if vehicles is not None:
             fields["vehicles"] = vehicles
         if distances == "round" and "matrix" in fields:
             fields["matrix"] = np.floor(fields["matrix"] + 0.5)
         return Instance(**fields)
+
+
+def chosen_convention(own: str | None, asked: str | None) -> str | None:
+    """`--distances` replaces an instance's own convention, but never makes degrees a plane."""
+    if own != GREAT_CIRCLE:
+        return asked or own
+    require(asked != "round", "great-circle distances are never rounded; leave out --distances")
+    return own
 
 
 def read_vrp(path: StrPath) -> VrpFile:
@@ -157,7 +171,8 @@ def _matrix(entries: dict[str, Entry], size: int) -> Floats:
             row, column = column, row
         return f" (row {row + 1}, column {column + 1})"
 
-    values = section.numbers(place, finite=False)  # the diagonal may hold anything
+    diagonal_words = np.flatnonzero(np.eye(size, dtype=bool)[given]).tolist()
+    values = section.numbers(place, finite=False, fillers=diagonal_words)
     if len(values) != given.sum():
         raise section.fault(
             f"{layout} with DIMENSION {size} needs {given.sum()} distances, not {len(values)}"
@@ -173,7 +188,8 @@ def write_instance(path: StrPath, instance: Instance, name: str = "instance") ->
 
     The exception is rounded distances over fractional coordinates, which the format cannot state.
     """
-    weights = {"matrix": "EXPLICIT", "ceil": "CEIL_2D"}.get(instance.distances, "EUC_2D")
+    fixed = {"matrix": "EXPLICIT", "ceil": "CEIL_2D", GREAT_CIRCLE: "GREAT_CIRCLE"}
+    weights = fixed.get(instance.distances, "EUC_2D")
     whole_points = instance.coordinates is not None and not (instance.coordinates % 1).any()
     if instance.distances == "exact" and whole_points:  # which EUC_2D would round
         weights = "EXACT_2D"

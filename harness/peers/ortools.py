@@ -6,7 +6,12 @@ from typing import Any, Literal
 
 from routelab.harness.peers.refusals import limit_size
 from routelab.harness.peers.timing import correct_last_cost, off_the_clock, would_count
-from routelab.harness.peers.whole_numbers import whole_distances, whole_durations, whole_loads
+from routelab.harness.peers.whole_numbers import (
+    Distances,
+    whole_distances,
+    whole_durations,
+    whole_loads,
+)
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Run
 
@@ -34,15 +39,16 @@ def solve(instance: Instance, run: Run, params: OrToolsParams) -> Routes:
 
     def at_solution() -> None:
         run.iterations += 1
-        cost = model.CostVar().Value() / scale
-        if would_count(run, cost):
+        length = model.CostVar().Value()
+        cost = length / distances.scale
+        if length < distances.impassable and would_count(run, cost):
             run.report(cost)
             successors[:] = [variable.Value() for variable in variables]
         if run.finished():
             model.solver().FinishCurrentSearch()
 
     with off_the_clock(run):
-        manager, model, scale = _model(instance)
+        manager, model, distances = _model(instance)
         variables = [model.NextVar(index) for index in range(model.Size())]
         model.AddAtSolutionCallback(at_solution)
     model.SolveWithParameters(_search(run, params.start, params.search))
@@ -59,15 +65,16 @@ def solve(instance: Instance, run: Run, params: OrToolsParams) -> Routes:
     return routes
 
 
-def _model(instance: Instance) -> tuple[Any, Any, float]:
-    """Its index manager, its model, and the factor between its costs and ours."""
+def _model(instance: Instance) -> tuple[Any, Any, Distances]:
+    """Its index manager, its model, and the distances that the model has."""
     from ortools.constraint_solver import pywrapcp
 
     n = instance.customers
     matrix = instance.distance_matrix()
     distances = whole_distances(instance, matrix)
     # Every unused vehicle slows it down. Twice the fewest always suffices for the load alone.
-    enough = n if instance.duration_limit else 2 * math.ceil(n / instance.route_length)
+    only_load_counts = instance.duration_limit is None and instance.has_all_roads
+    enough = 2 * math.ceil(n / instance.route_length) if only_load_counts else n
     fleet = min(instance.vehicles or n, enough, n)
     manager = pywrapcp.RoutingIndexManager(n + 1, fleet, 0)
     model = pywrapcp.RoutingModel(manager)
@@ -78,7 +85,7 @@ def _model(instance: Instance) -> tuple[Any, Any, float]:
     if durations := whole_durations(instance, matrix):
         times = model.RegisterTransitMatrix(durations.each.tolist())
         model.AddDimension(times, 0, durations.limit, True, "time")
-    return manager, model, distances.scale
+    return manager, model, distances
 
 
 def _search(run: Run, start: str, metaheuristic: str) -> Any:

@@ -44,7 +44,8 @@ def solve(instance: Instance, run: Run) -> Routes:
 
         def on_best(self, solution: Any) -> None:
             cost = solution.distance() / distances.scale
-            if solution.is_feasible() and would_count(run, cost):
+            is_feasible = solution.is_feasible() and solution.distance() < distances.impassable
+            if is_feasible and would_count(run, cost):
                 run.report(cost)
                 self.best = solution
 

@@ -10,7 +10,8 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from routelab.harness.peers.refusals import limit_size
+from routelab.harness.instances.drawing import flat_places
+from routelab.harness.peers.refusals import limit_size, require_two_way_roads
 from routelab.harness.peers.timing import (
     add_to_trace,
     correct_last_cost,
@@ -51,6 +52,7 @@ class _Line(NamedTuple):
 
 
 def check_supported(instance: Instance, run: Run, params: GeneticParams) -> None:
+    require_two_way_roads(instance)
     limit_size(instance, 10_000)
     require(run.iteration_limit is None, "it has no iteration limit; give a time limit or patience")
     require(
@@ -114,7 +116,8 @@ def _problem(instance: Instance) -> tuple[dict[str, Any], float]:
     usual = farthest >= _LEAST_REACH and matrix.max() <= _LARGEST
     scale = 1.0 if usual else power_of_two(farthest, _X_REACH)
     distances = np.minimum(matrix * scale, _LARGEST)  # still 100 times the reach
-    points = np.zeros((n + 1, 2)) if instance.coordinates is None else instance.coordinates
+    places = flat_places(instance)
+    points = np.zeros((n + 1, 2)) if places is None else places
     demands, capacity = _loads(instance)
     problem = {
         "distance_matrix": distances if distances.any() else distances + 1,  # it refuses all zeros

@@ -18,7 +18,7 @@ _MOST_UNITS = 10**8
 _ROUNDED_UNITS = 10**6
 #: How far from a whole number, as a share of it, floating point alone puts a number.
 _NOISE = TOLERANCE / 10
-#: Longer edges are cut to this, so that sums and penalties stay within 64 bits.
+#: Longer edges, and missing roads, are cut to this, so that sums and penalties stay within 64 bits.
 _LONGEST_EDGE = 2**40
 
 
@@ -37,6 +37,8 @@ class Distances(NamedTuple):
     scale: float
     #: See `reach`. In the same units as the matrix.
     reach: float
+    #: A solution that costs this much takes a road that does not exist.
+    impassable: float
 
 
 def whole_loads(instance: Instance) -> Amounts:
@@ -61,20 +63,24 @@ def whole_durations(instance: Instance, matrix: Floats) -> Amounts | None:
 
 def whole_distances(instance: Instance, matrix: Floats) -> Distances:
     farthest = reach(instance)
-    scale = _common_scale(matrix, _MOST_UNITS / farthest)
+    roads = matrix if instance.has_all_roads else np.where(np.isinf(matrix), 0, matrix)
+    scale = _common_scale(roads, _MOST_UNITS / farthest)
     if scale is None:
         scale = 10.0 ** math.floor(math.log10(_ROUNDED_UNITS / farthest))
     whole = np.rint(np.minimum(matrix * scale, _LONGEST_EDGE)).astype(np.int64)
-    return Distances(whole, scale, farthest * scale)
+    impassable = math.inf if instance.has_all_roads else _LONGEST_EDGE
+    return Distances(whole, scale, farthest * scale, impassable)
 
 
 def reach(instance: Instance) -> float:
-    """The scale of an instance: the shortest way home from its farthest customer, or else 1.
+    """The scale of an instance: the shortest way to or from its farthest customer, or else 1.
 
     Unlike the longest edge, it ignores the 999999 that stands for a missing road.
     """
     if instance.matrix is not None:
         ways = _shortest_ways_home(instance.matrix)
+        if not instance.is_symmetric:
+            ways = np.maximum(ways, _shortest_ways_home(instance.matrix.T))
     else:
         ways = instance.distance(np.arange(instance.customers + 1), 0)
     return float(ways.max()) or 1.0

@@ -18,6 +18,7 @@ _DISTANCES = {
     "round": "rounded to the nearest integer",
     "exact": "not rounded",
     "ceil": "rounded up",
+    "great-circle": "in metres along great circles",
     "matrix": "given by a matrix",
 }
 #: From a limit's label to words.

@@ -110,6 +110,16 @@ def _map() -> Spec:
             "opacity": {"field": "opacity", "type": "quantitative", "scale": None},
         },
     }
+    arrows = {
+        "data": {"name": "arrows"},
+        "mark": {"type": "point", "filled": True, "shape": "M0,-1L0.6,1L-0.6,1Z", "aria": False},
+        "encoding": {
+            "angle": {"field": "angle", "type": "quantitative", "scale": None},
+            "fill": {"field": "colour", "scale": None},
+            "size": {"field": "size", "type": "quantitative", "scale": None},
+            "opacity": {"field": "opacity", "type": "quantitative", "scale": None},
+        },
+    }
     places = {
         "data": {"name": "places"},
         "mark": {"type": "point", "filled": True, "color": "#1c2430", "opacity": 1, "aria": False},
@@ -119,7 +129,9 @@ def _map() -> Spec:
             "tooltip": {"field": "name"},
         },
     }
-    return chart([], [edges, places], encoding={"x": x, "y": x | {"field": "y"}}, autosize="pad")
+    return chart(
+        [], [edges, arrows, places], encoding={"x": x, "y": x | {"field": "y"}}, autosize="pad"
+    )
 
 
 def _trace() -> Spec:

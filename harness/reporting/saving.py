@@ -51,9 +51,9 @@ def _map(scores: Scores, instance_id: str, run_id: str) -> dict[str, bytes]:
     ((instance, solver, cost, routes),) = scores.rows(
         "select instance, solver, cost, routes from runs where run_id = ?", run_id
     )
-    ((x, y, reference_cost, reference),) = scores.rows(
+    ((x, y, directed, reference_cost, reference),) = scores.rows(
         """
-        select x, y, reference_cost, reference_routes from all_places
+        select x, y, directed, reference_cost, reference_routes from all_places
         where instance_id = ? order by reference_cost limit 1
         """,
         instance_id,
@@ -62,4 +62,7 @@ def _map(scores: Scores, instance_id: str, run_id: str) -> dict[str, bytes]:
     if reference:
         solutions[f"{instance[:_LONGEST_NAME]}.sol: {reference_cost:,.10g}"] = reference
     points = np.column_stack([x, y])
-    return {form: side_by_side(points, solutions, form) for form in ("pdf", "svg", "png")}
+    return {
+        form: side_by_side(points, solutions, form, bool(directed))
+        for form in ("pdf", "svg", "png")
+    }

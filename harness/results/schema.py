@@ -62,7 +62,13 @@ _COLUMNS = {
     },
     # A row each time that a version of a solver is asked for, or is seen to read further files.
     "versions": {"solver": _TEXT, "code": _TEXT, "about": _TEXT, "inputs": pa.list_(_INPUT)},
-    "places": {"x": _FLOATS, "y": _FLOATS, "reference_routes": pa.list_(_NODES)},
+    "places": {
+        "x": _FLOATS,
+        "y": _FLOATS,
+        # Whether a route driven backwards can cost something else.
+        "directed": pa.bool_(),
+        "reference_routes": pa.list_(_NODES),
+    },
     "sublists": {
         "model": _TEXT,
         "l": _INT,

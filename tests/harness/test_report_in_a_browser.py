@@ -208,6 +208,21 @@ def test_a_cell_opens_its_run_beside_another_with_the_differing_edges_marked(bro
         assert page.locator(".trace .role-legend-label").all_text_contents() == ["a, seed 1"]
 
 
+def test_on_asymmetric_distances_edges_have_arrows_and_differ_when_reversed(browser, tmp_path):
+    rows = [row("a", "q", 1010, routes=[[1, 2, 3]]), row("b", "q", 1020, routes=[[3, 2, 1]])]
+    places = {"x": [0, 0, 1, 1], "y": [0, 1, 1, 0], "directed": True}
+    store(tmp_path, [row("a", "q", 1000) | places], "places")
+    with opened(browser, routelab.report(store(tmp_path, rows), tmp_path / "r.html")) as page:
+        section(page, INSTANCES).get_by_text("1010").first.click()
+        settle(page)
+        assert "share 0 edges" in page.locator(".difference").inner_text()
+        arrows = page.locator(".side").first.locator('path[fill="#0072B2"]').all()
+        turns = [
+            re.findall(r"rotate\((.*)\)", arrow.get_attribute("transform")) for arrow in arrows
+        ]
+        assert turns == [[], ["90"], ["180"], ["-90"]]  # north, east, south, west
+
+
 def test_figures_and_tables_can_be_taken_away(browser, mapped):
     with opened(browser, mapped) as page:
         switch_off(page, "paper")

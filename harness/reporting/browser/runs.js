@@ -6,14 +6,14 @@ const SHARED_COLOUR = "#9aa3ae";
 const MOST_VECTOR_POINTS = 3000;
 const REFERENCE = "The instance's .sol file";
 
-/** Each edge once, whichever way it is driven. Node 0 is the depot. */
-function edgesOf(routes) {
+/** Each edge once. Its direction only counts on an asymmetric instance. Node 0 is the depot. */
+function edgesOf(routes, directed) {
   const edges = new Map();
   routes.forEach((route, number) => {
     const walk = [0, ...route, 0];
     for (let k = 1; k < walk.length; k++) {
-      const from = Math.min(walk[k - 1], walk[k]);
-      const to = Math.max(walk[k - 1], walk[k]);
+      const ends = [walk[k - 1], walk[k]];
+      const [from, to] = directed ? ends : ends.sort((a, b) => a - b);
       edges.set(`${from} ${to}`, { from, to, number });
     }
   });
@@ -63,19 +63,26 @@ function factsOf(run, instance) {
 }
 
 /** With `others`, the edges that they lack are marked. Without, each route has a colour. */
-function mapData({ x, y }, own, others, colour) {
+function mapData({ x, y, directed }, own, others, colour) {
   const width = Math.min(1.5, Math.max(0.4, 25 / Math.sqrt(x.length)));
   const edges = [...own].map(([key, { from, to, number }]) => {
     const line = { x: x[from], y: y[from], x2: x[to], y2: y[to], width };
     // Edges to the depot are faint, since they would hide the rest.
-    const opacity = from === 0 ? 0.3 : 1;
+    const atDepot = from === 0 || to === 0;
+    const opacity = atDepot ? 0.3 : 1;
     if (!others) return { ...line, opacity, colour: ROUTE_COLOURS[number % ROUTE_COLOURS.length] };
     if (others.has(key)) return { ...line, opacity, colour: SHARED_COLOUR };
-    return { ...line, opacity: from === 0 ? 0.5 : 1, colour, width: from === 0 ? width : 1.7 * width };
+    return { ...line, opacity: atDepot ? 0.5 : 1, colour, width: atDepot ? width : 1.7 * width };
   });
   const places = x.map((_, k) => ({ x: x[k], y: y[k], name: `customer ${k}`, shape: "circle", size: 6 * width ** 2 }));
   places.push({ ...places.shift(), name: "depot", shape: "square", size: 90 });
-  return { edges, places };
+  return { edges, arrows: directed ? edges.map(arrowOn) : [], places };
+}
+
+/** In the middle of an edge. Its angle is in degrees, clockwise from north. */
+function arrowOn({ x, y, x2, y2, width, colour, opacity }) {
+  const angle = (Math.atan2(x2 - x, y2 - y) * 180) / Math.PI;
+  return { x: (x + x2) / 2, y: (y + y2) / 2, angle, size: 25 * width, colour, opacity };
 }
 
 function tracePoints(run) {
@@ -147,7 +154,7 @@ class Explorer {
   }
 
   async draw() {
-    const edges = this.sides.map(({ run }) => (run?.routes?.length ? edgesOf(run.routes) : null));
+    const edges = this.sides.map(({ run }) => (run?.routes?.length ? edgesOf(run.routes, this.instance.directed) : null));
     const isPair = edges.every(Boolean);
     const isMarked = isPair && this.marking.checked;
     let difference = "";
@@ -155,6 +162,7 @@ class Explorer {
       const shared = [...edges[0].keys()].filter((key) => edges[1].has(key)).length;
       difference = `The two solutions share ${counted(shared, "edge")}${isMarked ? ", in grey" : ""}. `
         + `Only the first has ${edges[0].size - shared}, and only the second ${edges[1].size - shared}.`;
+      if (this.instance.directed) difference += " Distances are asymmetric, so an edge driven the other way differs.";
     }
     this.section.querySelector(".difference").textContent = difference;
     for (const [k, side] of this.sides.entries()) {

@@ -31,7 +31,7 @@ with own as (
     } order by contender, place) as runs
     from own left join whole using (run_id) left join routes using (run_id) group by instance_id
 ), places as (
-    select instance_id, x, y, reference_cost, reference_routes,
+    select instance_id, x, y, directed, reference_cost, reference_routes,
         list_min(x) as left_edge, list_min(y) as low_edge,
         greatest(list_max(x) - left_edge, list_max(y) - low_edge, 1e-30) as span
     from all_places semi join explored using (instance_id)
@@ -40,6 +40,7 @@ with own as (
 select instance, to_json({
     'x': [round($side * (value - left_edge) / span)::int for value in x],
     'y': [round($side * (value - low_edge) / span)::int for value in y],
+    'directed': directed,
     'reference': {'cost': reference_cost, 'routes': reference_routes},
     'runs': runs
 })
