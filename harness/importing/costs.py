@@ -8,7 +8,7 @@ from typing import NamedTuple
 from routelab.harness.importing.names import GivenInstances, instance_columns, published
 from routelab.harness.instances.catalogue import catalogue
 from routelab.harness.instances.loading import Case
-from routelab.harness.results.sheets import Cells, Sheet
+from routelab.harness.instances.sheets import Cells, Sheet
 from routelab.harness.results.store import Row
 from routelab.harness.specs.budget import MAX_SEED
 from routelab.harness.system.console import say

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import duckdb
 import pyarrow as pa
 
-from routelab.harness.results.sheets import Sheet
+from routelab.harness.instances.sheets import Sheet
 from routelab.harness.system.console import say
 from routelab.harness.system.files import blame
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from routelab.harness.instances.sheets import inert
 from routelab.harness.results.latex import latex
 from routelab.harness.results.printed import SPACING, Printed
 from routelab.harness.results.table import Table
@@ -19,7 +20,6 @@ from routelab.harness.system.console import printable
 from routelab.solvers.errors import unknown
 
 _FORMATS = ("table", "csv", "json", "markdown", "latex")
-_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def render(
@@ -99,11 +99,6 @@ def _pipe_table(printed: Printed, escape: Callable[[str], str]) -> str:
 
 
 def _csv(table: Table) -> str:
-    def inert(value: Any) -> Any:
-        """A spreadsheet would run text that starts like a formula."""
-        is_formula = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
-        return "'" + value if is_formula else value
-
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(map(inert, row) for row in [table.columns, *table.rows])
