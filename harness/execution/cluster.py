@@ -13,10 +13,11 @@ class Cluster:
     """Where to compute.
 
     Args:
-        workers: cores to use; by default all. With 1 and no address, Ray is not started.
+        workers: cores to use; by default all that the process may use, by its affinity, its cgroups
+            and its Slurm job. With 1 and no address, Ray is not started.
         address: of a Ray cluster to join; by default `$RAY_ADDRESS`, if that is set.
         nodes: how many nodes to wait for before starting.
-        memory: the gigabytes that one task may use; by default 80% of its node's.
+        memory: the gigabytes that one task may use; by default 80% of what its node allows us.
     """
 
     workers: int | None = None

@@ -4,12 +4,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import psutil
-
 from routelab.harness.execution.copies import Copy
 from routelab.harness.execution.supervision import Request, Spreader, Supervised
 from routelab.harness.execution.tasks import INCOMPLETE, KILLED, OUTDATED, Needs, Outcome
-from routelab.harness.system.machine import visible_gpus
+from routelab.harness.system.machine import memory_in_use, visible_gpus
 from routelab.harness.system.workspace import Workspace
 
 #: Gives a pickled value by its key.
@@ -18,8 +16,8 @@ Fetch = Callable[[str], bytes]
 _CHUNK_SECONDS = 0.1
 _ATTEMPTS_IF_KILLED = 3
 _MOST_PROCESSES = 8
-#: With more of the node's memory in use, in percent, idle processes make room for a new one.
-_MEMORY_IS_TIGHT = 70
+#: With more of the memory in use, idle processes make room for a new one.
+_MEMORY_IS_TIGHT = 0.7
 #: After `ray up --no-restart`, the head takes some seconds to pass new code on to the workers.
 _SECONDS_TO_UPDATE = 40
 _SECONDS_BETWEEN_LOOKS = 3
@@ -88,8 +86,7 @@ class Sandbox:
 
     def _make_room(self) -> None:
         while self._processes and (
-            len(self._processes) >= _MOST_PROCESSES
-            or psutil.virtual_memory().percent > _MEMORY_IS_TIGHT
+            len(self._processes) >= _MOST_PROCESSES or memory_in_use() > _MEMORY_IS_TIGHT
         ):
             self._processes.pop(next(iter(self._processes))).release()
 

@@ -12,8 +12,6 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from typing import Any, NamedTuple
 
-import psutil
-
 from routelab.harness.execution import messages
 from routelab.harness.execution.copies import Copy
 from routelab.harness.execution.inputs import NOT_FOUND, Inputs, Recorder
@@ -21,7 +19,7 @@ from routelab.harness.execution.messages import After
 from routelab.harness.execution.private_home import users_environment
 from routelab.harness.execution.tasks import INCOMPLETE, KILLED, Needs, Outcome
 from routelab.harness.system.core_clock import CoreClock
-from routelab.harness.system.machine import machine, processors, software
+from routelab.harness.system.machine import machine, memory, processors, software
 from routelab.harness.system.processes import ProcessTree, describe_exit, serving, was_killed
 from routelab.harness.system.seccomp import Access, Listener
 from routelab.harness.system.workspace import COPY_ROOT, Workspace
@@ -56,7 +54,7 @@ class _StoppedError(Exception):
 @cache
 def default_memory() -> float:
     """Gigabytes."""
-    return _DEFAULT_MEMORY_SHARE * psutil.virtual_memory().total / _GIGABYTE
+    return _DEFAULT_MEMORY_SHARE * memory() / _GIGABYTE
 
 
 class Supervised:

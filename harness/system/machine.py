@@ -13,9 +13,12 @@ from pathlib import Path
 
 import psutil
 
+from routelab.harness.system import cgroups
+
 #: The folder of the package `routelab`.
 ROOT = Path(__file__).parents[2]
 WITH_GPU = " with "
+_MEBIBYTE = 2**20
 
 
 @cache
@@ -58,8 +61,8 @@ def machine() -> str:
         system = f"{platform.freedesktop_os_release()['PRETTY_NAME']} on {system}"
     physical = psutil.cpu_count(logical=False)
     threads = f" with {os.cpu_count()} threads" if physical != os.cpu_count() else ""
-    memory = psutil.virtual_memory().total / 2**30
-    return f"{physical} cores{threads}, {memory:.0f} GiB, {system}"
+    gibibytes = psutil.virtual_memory().total / 2**30
+    return f"{physical} cores{threads}, {gibibytes:.0f} GiB, {system}"
 
 
 @cache
@@ -81,8 +84,31 @@ def code_hash() -> str:
 
 
 def cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """The whole cores that this process may use: by its affinity, its cgroups and its Slurm job."""
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    # Not every Slurm cluster enforces what it allocates.
+    allocated = _from_slurm("CPUS_ON_NODE") or allowed
+    return max(int(min([allowed, allocated, *cgroups.cpu_quotas()])), 1)
+
+
+def memory() -> int:
+    """The bytes that this process and its like may use: by the machine, cgroups and Slurm job."""
+    by_cpus = _from_slurm("MEM_PER_CPU") * _from_slurm("CPUS_ON_NODE")
+    allocated = (_from_slurm("MEM_PER_NODE") or by_cpus) * _MEBIBYTE
+    limits = [limit.size for limit in cgroups.memory_limits()]
+    return min(filter(None, [psutil.virtual_memory().total, allocated, *limits]))
+
+
+def memory_in_use() -> float:
+    """From 0 to 1: of the machine's or of a cgroup's, whichever is fullest."""
+    shares = [limit.used / limit.size for limit in cgroups.memory_limits() if limit.size]
+    return max([psutil.virtual_memory().percent / 100, *shares])
+
+
+def _from_slurm(name: str) -> int:
+    """0 if it sets no limit."""
+    value = os.environ.get(f"SLURM_{name}", "")
+    return int(value) if value.isdecimal() else 0
 
 
 def cpu_seconds() -> float:
