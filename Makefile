@@ -15,7 +15,7 @@ test: .venv/dev
 test-slow: .venv/extras
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
-# Needs root, sshd, rsync, iproute2 and strace.
+# Needs root, sshd, rsync, iproute2, strace, Slurm and munge.
 test-cluster: .venv/dev
 	$(BIN)/pytest -q -m cluster
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from routelab.harness.cli import experiments, results, single, studies
+from routelab.harness.cli import experiments, results, single, slurm, studies
 from routelab.harness.cli.downloads import OfferingDownloads
 
 
@@ -34,6 +34,8 @@ for _command in (
     results.import_results,
     results.export,
     results.repair,
+    slurm.sbatch,
+    slurm.slurm,
     studies.demo,
     studies.label,
     studies.train,

@@ -1,4 +1,4 @@
-"""What a local Ray needs of Ray's private parts.
+"""What a Ray that we start needs of Ray's private parts.
 
 pyproject.toml bounds Ray's version for their sake, and a test fails when they change.
 """
@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import psutil
 
@@ -24,6 +25,26 @@ def loopback_only() -> Iterator[None]:
         yield
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = before
+
+
+@contextmanager
+def free_agent_port() -> Iterator[None]:
+    """`ray.init` has no option for it, and would take the port that others' Rays expect."""
+    from ray._private import parameter
+
+    before = parameter.RayParams
+    parameter.RayParams = partial(before, dashboard_agent_listen_port=0)
+    try:
+        yield
+    finally:
+        parameter.RayParams = before
+
+
+def forget_token() -> None:
+    """Ray reads its token once in a process, and the next cluster may have another."""
+    from ray._raylet import AuthenticationTokenLoader
+
+    AuthenticationTokenLoader.instance().reset_cache()
 
 
 def agents() -> Iterator[int]:

@@ -43,3 +43,5 @@ from .harness.experiments.many import solve_many as solve_many
 from .harness.registry.batch import InstanceBatch as InstanceBatch
 from .harness.experiments.recording import experiment_file as experiment_file
 from .harness.reporting.methods import describe as describe
+from .harness.execution.slurm.job import sbatch_script as sbatch_script
+from .harness.execution.slurm.job import slurm_cluster as slurm_cluster

@@ -1,6 +1,7 @@
 """A laptop, a head and a worker on this machine, each in namespaces of its own, with no route out.
 
-Each has its own network, processes, host name, home, /tmp and /run, and cannot see the checkout.
+Each has its own network, processes, host name, /tmp and /run, by default also its own home, and
+cannot see the checkout.
 Every namespace hangs on a pipe from the test process, and ends with all that is in it when that
 closes. In place of a package index, the hosts see this environment's packages, read-only.
 """
@@ -9,8 +10,9 @@ import json
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
+
+import ray
 
 from tests.support import ROOT
 
@@ -35,10 +37,10 @@ mkdir {HOME} && mount --rbind {home} {HOME}
 for folder in {checkout} /tmp /run /dev/shm; do mount -t tmpfs none $folder; done
 mkdir /run/sshd
 cd {HOME}
-echo "127.0.0.1 localhost\n{address} {name}" > hosts && mount --bind hosts /etc/hosts
-: > resolv.conf && mount --bind resolv.conf /etc/resolv.conf
+echo "127.0.0.1 localhost\n{names}" > /run/hosts && mount --bind /run/hosts /etc/hosts
+: > /run/resolv.conf && mount --bind /run/resolv.conf /etc/resolv.conf
 /usr/sbin/sshd -f /dev/null -h {HOME}/.ssh/routelab -o UsePAM=no -o StrictModes=no
-routelab-env/bin/python -m http.server --bind 127.0.0.1 8099 2> usage-reports.log > /dev/null &
+routelab-env/bin/python -m http.server --bind 127.0.0.1 8099 2>> usage-reports.log > /dev/null &
 echo ready
 cat
 """
@@ -125,7 +127,7 @@ def _namespaces(script):
     )
 
 
-def start_hosts(folder, stack):
+def start_hosts(folder, stack, shared_home=False):
     """The hosts by name, and `switch`, whose namespace holds the bridge."""
     subprocess.run(
         ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True
@@ -137,15 +139,18 @@ def start_hosts(folder, stack):
     )
     stack.callback(switch.close)
     hosts = {"switch": switch}
+    names = "\n".join(f"{address} {name}" for name, address in ADDRESSES.items())
     for name, address in ADDRESSES.items():
-        _furnish(home := folder / name, folder / "key")
+        home = folder / ("home" if shared_home else name)
+        if not home.exists():
+            _furnish(home, folder / "key")
         script = BOOT.format(
             name=name,
-            address=address,
             home=home,
             HOME=HOME,
             checkout=ROOT,
-            packages=sysconfig.get_path("purelib"),
+            packages=Path(ray.__file__).parents[1],
+            names=names,
         )
         hosts[name] = host = Host(_namespaces(script), home)
         stack.callback(host.close)
@@ -174,10 +179,10 @@ def _furnish(home, key):
     (site,) = environment.glob("lib/*/site-packages")
     (site / "shared-packages.pth").write_text(f"{HOME}/packages\n")
     (site / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    (ray := environment / "bin/ray").write_text(
+    (command := environment / "bin/ray").write_text(
         f"#!{HOME}/routelab-env/bin/python\nfrom ray.scripts.scripts import main\nmain()\n"
     )
-    ray.chmod(0o755)
+    command.chmod(0o755)
 
 
 def _copy_project(target):

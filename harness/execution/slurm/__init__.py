@@ -1,0 +1,1 @@
+"""Running in an allocation of the Slurm scheduler."""
