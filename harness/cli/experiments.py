@@ -17,7 +17,7 @@ from routelab.harness.cli.results import many_results, selection
     "solvers",
     multiple=True,
     metavar="SPEC",
-    help="name:key=value,... or my_solver.py:solve. Repeatable.",
+    help="name:key=value,..., my_solver.py:solve, or a solver of the file. Repeatable.",
 )
 @click.option("--seeds", type=click.IntRange(1), metavar="N", help="Run the seeds 1 to N (1).")
 @options.time

@@ -1,6 +1,7 @@
 """An experiment: instances x solvers x parameter grids x seeds x limits."""
 
 import glob
+import itertools
 import os
 import tomllib
 from collections.abc import Callable, Iterable
@@ -11,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from routelab.harness.instances.sources import is_path
 from routelab.harness.specs.budget import MAX_SEED
+from routelab.harness.specs.settings import as_text, parse_spec
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
 from routelab.solvers.instance import Instance
@@ -21,6 +23,7 @@ _Count = Annotated[int, Field(ge=1, strict=True)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Times = Annotated[list[str | float], _OneOrMore]
 _Counts = Annotated[list[_Count], _OneOrMore]
+_Values = dict[str, Annotated[list[Any], _OneOrMore, Field(min_length=1)]]
 MAX_RUNS = 10_000_000
 
 
@@ -53,13 +56,19 @@ class SolverEntry(_Strict):
     name: str | None = None
     command: list[str] | None = None
     #: Every combination of these parameter values runs.
-    grid: dict[str, Annotated[list[Any], _OneOrMore, Field(min_length=1)]] = {}
+    grid: _Values = {}
+    #: Each of these values runs alone, with the other parameters unchanged.
+    vary: _Values = {}
+    #: The ranges and choices in which `tune` searches. tuning/space.py reads them.
+    space: dict[str, Any] = {}
     time: _Times | None = None
     iterations: _Counts | None = None
     #: The instances that a function is given in one call.
     batch: _Count | None = None
     cpus: _Count = 1
     gpus: Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] = 0
+    #: Where the files that it names are looked for, from the experiment's folder.
+    folder: str = "."
 
     @model_validator(mode="after")
     def _one_form(self) -> "SolverEntry":
@@ -69,7 +78,26 @@ class SolverEntry(_Strict):
             raise ValueError("give either spec, or name and command")
         if self.gpus > 1 and self.gpus % 1:
             raise ValueError("gpus must be a whole number, or a share of one")
+        if self.vary and self.space:
+            raise ValueError("give either vary, for `run`, or space, for `tune`")
+        for key in (*self.vary, *self.space):
+            if len(self.grid.get(key, ())) > 1:
+                other = "vary" if self.vary else "space"
+                raise ValueError(f"{key} is in {other}, so its grid can hold only one value")
         return self
+
+    def grid_points(self) -> list[dict[str, str]]:
+        combinations = itertools.product(*self.grid.values())
+        return [dict(zip(self.grid, map(as_text, values), strict=True)) for values in combinations]
+
+    def changes(self) -> list[tuple[str, str]]:
+        """Each parameter of `vary` with each of its values."""
+        return [(key, as_text(value)) for key, values in self.vary.items() for value in values]
+
+    def fixing(self, settings: dict[str, str]) -> "SolverEntry":
+        """With these values in its grid, and nothing to vary or to tune."""
+        grid = self.grid | {key: [value] for key, value in settings.items()}
+        return self.model_copy(update={"grid": grid, "vary": {}, "space": {}})
 
 
 class PassMarkEntry(_Strict):
@@ -87,6 +115,9 @@ def _source(source: Any) -> str | Instance:
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"give a file, a set or an Instance, not {source!r:.60}")
     return str(source)
+
+
+_Sources = Annotated[list[Annotated[Any, BeforeValidator(_source)]], _OneOrMore]
 
 
 def _seed_list(seeds: Any) -> Any:
@@ -109,7 +140,9 @@ class Experiment(_Strict):
         """Here for type checkers, which would not let one value stand for a list."""
         super().__init__(**settings)
 
-    instances: Annotated[list[Annotated[Any, BeforeValidator(_source)]], _OneOrMore] = []
+    instances: _Sources = []
+    #: Those on which `tune` reports, after it has tuned on `instances`.
+    test: _Sources = []
     solvers: Annotated[list[Annotated[SolverEntry, BeforeValidator(_entry)]], _OneOrMore] = []
     seeds: Annotated[list[_Seed], BeforeValidator(_seed_list), Field(min_length=1)] = [1]
     time: _Times | None = None
@@ -124,7 +157,10 @@ class Experiment(_Strict):
 
 
 def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
-    """Reads a TOML file, whose paths count from its own folder. `overrides` replace its keys."""
+    """Reads a TOML file, whose paths count from its own folder. `overrides` replace its keys.
+
+    Among `solvers=`, the name or the spec of a solver that the file declares stands for that one.
+    """
     folder = Path(path).parent
     with blame(path):
         try:
@@ -132,14 +168,44 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
         except tomllib.TOMLDecodeError as error:
             raise InputError(str(error)) from None
         written = Experiment(**settings)
-    sources = [_from(folder, source) for source in written.instances]
-    solvers_folder = Path() if "solvers" in overrides else folder / written.folder
+    found: dict[str, Any] = {
+        "instances": [_from(folder, source) for source in written.instances],
+        "test": [_from(folder, source) for source in written.test],
+        "solvers": written.solvers,
+        "folder": folder / written.folder,
+    }
     # A limit from the command line replaces every limit of the file, those of single solvers too.
     if overrides.keys() & {"time", "iterations"}:
         unlimited = {"time": None, "iterations": None}
         entries = [entry.model_copy(update=unlimited) for entry in written.solvers]
-        settings |= unlimited | {"solvers": entries}
-    return Experiment(**settings | {"instances": sources, "folder": solvers_folder} | overrides)
+        found |= unlimited | {"solvers": entries}
+    if "solvers" in overrides:
+        asked = Experiment(solvers=overrides.pop("solvers")).solvers
+        found |= _picked(asked, found["solvers"], found["folder"])
+    return Experiment(**settings | found | overrides)
+
+
+def _picked(asked: list[SolverEntry], declared: list[SolverEntry], folder: Path) -> dict[str, Any]:
+    """The keys `solvers` and `folder`. Those not declared name their files from the current one."""
+    matches = [_declared_as(entry, declared) for entry in asked]
+    if not any(matches):
+        return {"solvers": asked, "folder": Path()}
+    here = os.path.relpath(Path.cwd(), folder.resolve())
+    entries = []
+    for entry, matching in zip(asked, matches, strict=True):
+        entries += matching or [entry.model_copy(update={"folder": here})]
+    return {"solvers": entries, "folder": folder}
+
+
+def _declared_as(asked: SolverEntry, declared: list[SolverEntry]) -> list[SolverEntry]:
+    """`NAME:key=value` is one point of the solver of that name, as tables show it."""
+    if not isinstance(asked.spec, str) or asked.model_fields_set != {"spec"}:
+        return []
+    if whole := [entry for entry in declared if asked.spec == (entry.name or entry.spec)]:
+        return [entry.model_copy(update={"space": {}}) for entry in whole]
+    with blame(f"solver {asked.spec}"):
+        name, settings = parse_spec(asked.spec)
+    return [entry.fixing(settings) for entry in declared if entry.name == name]
 
 
 def _from(folder: Path, source: str) -> str:

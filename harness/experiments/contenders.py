@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.tasks import Needs, Outcome
 from routelab.harness.experiments.config import Experiment, SolverEntry
 from routelab.harness.experiments.versions import Version, Versions
+from routelab.harness.instances.loading import Case
 from routelab.harness.registry.callables import name_of, pickled
 from routelab.harness.registry.executable import executable
 from routelab.harness.registry.plugin import Plugin
@@ -16,10 +17,11 @@ from routelab.harness.registry.resolve import resolve
 from routelab.harness.registry.solver import Solver
 from routelab.harness.results.store import Row
 from routelab.harness.specs.budget import Budget
-from routelab.harness.specs.settings import as_text, format_spec, parse_spec
+from routelab.harness.specs.settings import format_spec, parse_spec
 from routelab.harness.system.files import blame
 from routelab.harness.system.hashing import digest
 from routelab.solvers.errors import require, unknown
+from routelab.solvers.run import Run
 
 #: For estimates: what the harness spends on a run, and the iterations of one that has no limit.
 _OVERHEAD_SECONDS = 0.002
@@ -53,6 +55,18 @@ class Contender:
         run_id = digest(task_id, row["cpu"]) if self.budget.seconds else task_id
         return {"version": version, "task_id": task_id, "run_id": run_id}
 
+    def with_solver(self, name: str, solver: Solver, versions: Versions) -> "Contender":
+        """Another solver under the same limits."""
+        code = solver.version()
+        version = _version(name, solver, code, versions, redo=False)
+        return replace(self, solver=solver, code=code, version=version)
+
+    def admit(self, case: Case) -> None:
+        """Raises an input error if the solver cannot run this instance under these limits."""
+        run = Run(1, self.budget.time_limit(case.instance.customers), self.budget.iterations)
+        with blame(f"{self.solver.spec} cannot run {case.name}"):
+            self.solver.admit(case.instance, run)
+
     def work(self, customers: int) -> float:
         """Estimated core-seconds of one run."""
         typical = _TYPICAL_ITERATIONS if self.solver.stops_by_itself() else None
@@ -61,8 +75,43 @@ class Contender:
         return min(filter(None, [self.budget.time_limit(customers), by_count])) + _OVERHEAD_SECONDS
 
 
+class Family:
+    """The solver of one entry, under any parameters."""
+
+    def __init__(self, entry: SolverEntry, experiment: Experiment) -> None:
+        self._entry = entry
+        self._folder = experiment.folder / entry.folder
+        if callable(entry.spec):
+            with blame(f"solver {entry.name or name_of(entry.spec)}"):
+                self._function = pickled(entry.spec)
+
+    def member(self, settings: dict[str, str]) -> tuple[str, Solver]:
+        """Its name in tables, and the solver."""
+        entry = self._entry
+        solver = self._solver(settings)
+        with blame(f"solver {solver.spec}"):
+            is_function = isinstance(solver, Plugin)
+            require(is_function or not entry.batch, "only a Python function takes a batch")
+            takes_cores = is_function or entry.command
+            require(takes_cores or entry.cpus == 1, "only your own function or program takes cpus")
+        return format_spec(entry.name, settings) if entry.name else solver.spec, solver
+
+    def _solver(self, settings: dict[str, str]) -> Solver:
+        entry = self._entry
+        if callable(entry.spec):
+            return Plugin(format_spec(name_of(entry.spec), settings), self._function, settings)
+        if isinstance(entry.spec, str):
+            return resolve(entry.spec, self._folder, settings)
+        with blame(f"solver {entry.name}"):
+            return executable(str(entry.name), entry.command or [], settings, self._folder)
+
+
 def contenders_of(
-    experiment: Experiment, cluster: Cluster, versions: Versions, redo: Iterable[str]
+    experiment: Experiment,
+    cluster: Cluster,
+    versions: Versions,
+    redo: Iterable[str] = (),
+    may_spread: bool = True,
 ) -> list[Contender]:
     """One that is listed twice counts once."""
     named = [
@@ -75,12 +124,10 @@ def contenders_of(
     found: dict[tuple[str, str], Contender] = {}
     for name, solver, entry in named:
         code = solver.version()
-        # A name hides the spec, so the version has to cover it.
-        identity = code if name == solver.spec else digest(code, solver.spec)[:10]
-        is_unique = identities.setdefault(name, identity) == identity
+        version = _version(name, solver, code, versions, name in redone)
+        is_unique = identities.setdefault(name, version.code) == version.code
         require(is_unique, f"two different solvers are called {name}; give each its own name")
-        version = versions.of(name, identity, solver.workspace(), name in redone)
-        spreads = solver.fans_out() and not cluster.is_serial
+        spreads = may_spread and solver.fans_out() and not cluster.is_serial
         needs = Needs(entry.cpus, entry.gpus)
         for budget in _budgets(entry, experiment, solver):
             label = str(budget)
@@ -98,28 +145,17 @@ def contenders_of(
 
 
 def _named_solvers(entry: SolverEntry, experiment: Experiment) -> Iterator[tuple[str, Solver]]:
-    function = None
-    if callable(entry.spec):
-        with blame(f"solver {entry.name or name_of(entry.spec)}"):
-            function = pickled(entry.spec)
-    for values in itertools.product(*entry.grid.values()):
-        settings = dict(zip(entry.grid, map(as_text, values), strict=True))
-        solver: Solver
-        if function and callable(entry.spec):
-            solver = Plugin(format_spec(name_of(entry.spec), settings), function, settings)
-        elif isinstance(entry.spec, str):
-            solver = resolve(entry.spec, experiment.folder, settings)
-        else:
-            with blame(f"solver {entry.name}"):
-                solver = executable(
-                    str(entry.name), entry.command or [], settings, experiment.folder
-                )
-        with blame(f"solver {solver.spec}"):
-            is_function = isinstance(solver, Plugin)
-            require(is_function or not entry.batch, "only a Python function takes a batch")
-            takes_cores = is_function or entry.command
-            require(takes_cores or entry.cpus == 1, "only your own function or program takes cpus")
-        yield format_spec(entry.name, settings) if entry.name else solver.spec, solver
+    family = Family(entry, experiment)
+    for point in entry.grid_points():
+        yield family.member(point)
+        for key, value in entry.changes():
+            yield family.member(point | {key: value})
+
+
+def _version(name: str, solver: Solver, code: str, versions: Versions, redo: bool) -> Version:
+    # A name hides the spec, so the version has to cover it.
+    identity = code if name == solver.spec else digest(code, solver.spec)[:10]
+    return versions.of(name, identity, solver.workspace(), redo)
 
 
 def _budgets(entry: SolverEntry, experiment: Experiment, solver: Solver) -> Iterator[Budget]:

@@ -4,31 +4,26 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from routelab.harness.execution.batch import Batch, Job
 from routelab.harness.execution.cluster import Cluster
-from routelab.harness.execution.fan_out import PoolMap
 from routelab.harness.execution.pools import LocalPool
-from routelab.harness.execution.tasks import Needs, Shared
-from routelab.harness.experiments.attempt import BatchTask, Inspect, PassMark, RunTask, hung_after
+from routelab.harness.execution.tasks import Needs
 from routelab.harness.experiments.config import MAX_RUNS, Experiment
 from routelab.harness.experiments.contenders import Contender, contenders_of
-from routelab.harness.experiments.places import case_columns, store_places
+from routelab.harness.experiments.jobs import JobMaker, inspect
+from routelab.harness.experiments.places import store_places
 from routelab.harness.experiments.recording import record
 from routelab.harness.experiments.shards import Shard, Share, batches_of
-from routelab.harness.experiments.solving import warm_workers
+from routelab.harness.experiments.variations import store_variations
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.instances.loading import Case
 from routelab.harness.instances.sources import load_cases
-from routelab.harness.registry.solver import Solver, announce_compiling
+from routelab.harness.registry.solver import announce_compiling
 from routelab.harness.results.store import Row
-from routelab.harness.system.files import blame
 from routelab.solvers.errors import require
-from routelab.solvers.run import Run
 
 
 class _Round(NamedTuple):
@@ -58,7 +53,6 @@ class Plan(Batch):
         self._results = results
         self._cluster = cluster
         self._seeds = list(dict.fromkeys(experiment.seeds))
-        self._passmark = PassMark(**dict(experiment.passmark)) if experiment.passmark else None
         self._versions = Versions(results, cluster)
         self._contenders = contenders_of(experiment, cluster, self._versions, redo)
         self.cases = load_cases(experiment.instances, experiment.distances, experiment.vehicles)
@@ -67,9 +61,10 @@ class Plan(Batch):
         self._share = shard and Share(shard, self.cases, self._contenders, self._seeds)
         if self._share:
             self.cases = self._share.cases
-        self._shared = {case.id: Shared(case.instance) for case in self.cases}
+        self._maker = JobMaker(experiment, self.cases)
         self._rounds = _rounds(self.cases, self._contenders)
         self._is_compiled = True
+        self._has_stored_variations = False
         self._needs: set[Needs] = set()
 
     def load(self) -> None:
@@ -79,8 +74,7 @@ class Plan(Batch):
         return (contender.task_id(case.id, seed) for case, contender, seed in self._runs())
 
     def timeout(self, row: Row) -> float | None:
-        batch_limit = row["time_limit"] and row["time_limit"] * (row.get("batch") or 1)
-        return self._experiment.timeout or hung_after(batch_limit)
+        return self._maker.timeout(row)
 
     def check(self, missing: set[str]) -> None:
         to_run = {}
@@ -88,12 +82,10 @@ class Plan(Batch):
             for contender in contenders:
                 if missing.isdisjoint(contender.task_id(case.id, seed) for seed in self._seeds):
                     continue
-                solver = contender.solver
-                budget = contender.budget
-                run = Run(1, budget.time_limit(case.instance.customers), budget.iterations)
-                with blame(f"{solver.spec} cannot run {case.name}"):
-                    solver.admit(case.instance, run)
-                self._is_compiled = self._is_compiled and solver.is_compiled(case.instance)
+                contender.admit(case)
+                self._is_compiled = self._is_compiled and contender.solver.is_compiled(
+                    case.instance
+                )
                 self._needs.add(contender.needs)
                 to_run[contender.version.solver] = contender
         _inspect(to_run.values())
@@ -109,6 +101,9 @@ class Plan(Batch):
 
     def save(self) -> None:
         self._versions.save()
+        if not self._has_stored_variations:
+            store_variations(self._experiment, self._results)
+            self._has_stored_variations = True
 
     def jobs(self, missing: set[str]) -> Iterator[Job]:
         if not missing:
@@ -118,7 +113,7 @@ class Plan(Batch):
                 yield from self._batches(contender, contender.batch, missing)
         for case, contender, seed in self._runs():
             if not contender.batch and contender.task_id(case.id, seed) in missing:
-                yield self._job([case], contender, seed)
+                yield self._maker.job([case], contender, seed)
 
     def _runs(self) -> Iterator[tuple[Case, Contender, int]]:
         """Solvers take turns, so that a slow spell of the machine falls on all of them."""
@@ -131,46 +126,7 @@ class Plan(Batch):
         for seed in self._seeds:
             to_do = [case for case in self.cases if contender.task_id(case.id, seed) in missing]
             for cases in batches_of(to_do, size):
-                yield self._job(cases, contender, seed)
-
-    def _job(self, cases: list[Case], contender: Contender, seed: int) -> Job:
-        """For one instance, or for a batch."""
-        solver = contender.solver
-        budget = contender.budget
-        customers = cases[0].instance.customers
-        common = {
-            "solver": contender.version.solver,
-            "seed": seed,
-            "budget": contender.label,
-            "time_limit": budget.time_limit(customers),
-            "iteration_limit": budget.iterations,
-            "batch": contender.batch and len(cases),
-        }
-        rows = [_instance_columns(case, solver) | common for case in cases]
-        kind = BatchTask if contender.batch else RunTask
-        task = kind(
-            solver,
-            contender.code,
-            seed,
-            budget.time_limit(customers),
-            budget.iterations,
-            self._experiment.timeout,
-            self._passmark,
-            contender.needs,
-        )
-        shared = self._shared[cases[0].id]
-        if contender.batch:
-            shared = Shared([case.instance for case in cases])
-        spread = partial(_spread, task, shared) if contender.spreads else None
-        work = len(cases) * contender.work(customers)
-        return Job(rows, shared, task, work, contender.identify, spread)
-
-
-def _instance_columns(case: Case, solver: Solver) -> Row:
-    return case_columns(case) | {
-        "route_length": case.instance.route_length,
-        "trained_on": case.instance.fingerprint in solver.trained_on(),
-    }
+                yield self._maker.job(cases, contender, seed)
 
 
 def _rounds(cases: list[Case], contenders: list[Contender]) -> list[_Round]:
@@ -182,20 +138,7 @@ def _rounds(cases: list[Case], contenders: list[Contender]) -> list[_Round]:
 
 
 def _inspect(contenders: Iterable[Contender]) -> None:
-    """Notes each one's parameters. A user's code is loaded for that, and refused if it is unfit."""
     with closing(LocalPool(Cluster(1))) as pool:
         for contender in contenders:
             solver = contender.solver
-            workspace = solver.workspace()
-            if workspace and workspace.is_python:
-                outcome = pool.do(Shared(None), Inspect(solver))
-                about: Any = outcome.value if outcome.status == "ok" else outcome.error
-                require(isinstance(about, dict), f"{solver.spec} cannot run: {about}")
-            else:
-                about = solver.about()
-            contender.version.about = about | {"spec": solver.spec}
-
-
-def _spread(task: RunTask, shared: Shared, pool_map: PoolMap) -> RunTask:
-    warm_workers(task.solver, shared, pool_map)
-    return replace(task, workers=pool_map.workers)
+            contender.version.describe(inspect(solver, pool) | {"spec": solver.spec})

@@ -71,16 +71,22 @@ def _as_toml(experiment: Experiment, folder: Path) -> str:
     def rebased(path: StrPath) -> str:
         return os.path.relpath(_real(path), folder.resolve())
 
-    sources = [source for source in experiment.instances if isinstance(source, str)]
+    def listed(sources: list[Any]) -> list[str]:
+        named = [source for source in sources if isinstance(source, str)]
+        return [rebased(each) if is_path(each, Path()) else each for each in named]
+
     entries = [entry for entry in experiment.solvers if not callable(entry.spec)]
     settings: dict[str, Any] = experiment.model_dump(
-        exclude={"instances", "solvers", "folder"}, exclude_none=True
+        exclude={"instances", "test", "solvers", "folder"}, exclude_none=True
     )
-    settings["instances"] = [rebased(each) if is_path(each, Path()) else each for each in sources]
+    settings["instances"] = listed(experiment.instances)
+    if experiment.test:
+        settings["test"] = listed(experiment.test)
     settings["folder"] = rebased(experiment.folder)
     settings["solvers"] = [entry.model_dump(exclude_defaults=True) for entry in entries]
     functions = [entry.spec for entry in experiment.solvers if callable(entry.spec)]
-    return _left_out(len(experiment.instances) - len(sources), functions) + tomlkit.dumps(settings)
+    objects = sum(not isinstance(each, str) for each in experiment.instances + experiment.test)
+    return _left_out(objects, functions) + tomlkit.dumps(settings)
 
 
 def _real(path: StrPath) -> str:

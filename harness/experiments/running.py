@@ -9,6 +9,7 @@ from routelab.harness.experiments.config import Experiment, read_experiment
 from routelab.harness.experiments.plan import Plan
 from routelab.harness.experiments.shards import Shard
 from routelab.harness.results.store import Writer, open_writer
+from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath
 from routelab.solvers.errors import require
 
@@ -34,6 +35,12 @@ def run(
     """
     if not isinstance(experiment, Experiment):
         experiment = read_experiment(experiment)
+    require(
+        not any(entry.space for entry in experiment.solvers),
+        "a solver has a `space`, which is for `routelab tune`; `run` takes a `grid` or `vary`",
+    )
+    if experiment.test:
+        say("The `test` instances are for `routelab tune`. This runs on the `instances`.")
     cluster = cluster or Cluster()
     part = None if shard is None else Shard.parse(shard)
     # Each shard would make a version of its own, and tables show one version of a solver.

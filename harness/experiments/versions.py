@@ -58,15 +58,20 @@ class Version:
     #: For people: the fields of a `SolverNote`.
     about: dict[str, Any] = field(default_factory=dict)
     is_saved: bool = False
-    _has_warned: bool = False
+    #: Whether to keep from the user what has been said of it, or of others like it.
+    is_quiet: bool = False
+
+    def describe(self, about: dict[str, Any]) -> None:
+        self.is_saved = self.is_saved and bool(self.about)  # a trial is stored without
+        self.about = about
 
     def take_in(self, outcome: Outcome) -> str:
         """Adds what a run read, and returns the name of the version."""
         for name, state in outcome.inputs.items():
             if self.inputs.get(name) != state:
                 self._add(name, state, outcome)
-        if not outcome.saw_all_inputs and not self._has_warned:
-            self._has_warned = True
+        if not outcome.saw_all_inputs and not self.is_quiet:
+            self.is_quiet = True
             say(
                 f"On {outcome.host}, only files that {self.solver} names or opens from Python can "
                 "be watched. After changing another, use --redo."
@@ -113,26 +118,28 @@ class Versions:
         self._results = results
         self._cluster = cluster
         self._chosen: dict[tuple[str, str], Version] = {}
+        #: By solver and version, the most recent first. None until they are loaded.
+        self._records: dict[str, dict[str, Row]] | None = None
 
     def of(
         self, solver: str, code: str, workspace: Workspace | None, redo: bool = False
     ) -> Version:
-        """It is ready for use after `load`."""
-        return self._chosen.setdefault((solver, code), Version(solver, code, workspace, redo))
+        """It is ready for use after `load`. That of a trial comes later, and is ready at once."""
+        if (solver, code) not in self._chosen:
+            version = self._chosen[solver, code] = Version(solver, code, workspace, redo)
+            if self._records is not None:
+                version.is_quiet = True
+                self._settle(version, self._records[solver])
+        return self._chosen[solver, code]
 
     def load(self) -> None:
         """Goes on with the most recent stored version of each solver that still holds."""
-        records: dict[str, dict[str, Row]] = defaultdict(dict)
+        self._records = defaultdict(dict)
         rows = Writer(self._results, "versions").rows()
         for row in sorted(rows, key=itemgetter("finished"), reverse=True):
-            records[row["solver"]].setdefault(row["version"], row)
+            self._records[row["solver"]].setdefault(row["version"], row)
         for version in self._chosen.values():
-            version.other_names = set(records[version.solver])
-            if version.redo:
-                version.inputs[_FRESH_START] = uuid.uuid4().hex
-            else:
-                self._resume(version, list(records[version.solver].values()))
-            version.planned_name = version.name or _UNNAMED
+            self._settle(version, self._records[version.solver])
 
     def save(self) -> None:
         unsaved = [each for each in self._chosen.values() if each.name and not each.is_saved]
@@ -143,6 +150,14 @@ class Versions:
             writer.compact()
         for version in unsaved:
             version.is_saved = True
+
+    def _settle(self, version: Version, records: dict[str, Row]) -> None:
+        version.other_names = set(records)
+        if version.redo:
+            version.inputs[_FRESH_START] = uuid.uuid4().hex
+        else:
+            self._resume(version, list(records.values()))
+        version.planned_name = version.name or _UNNAMED
 
     def _resume(self, version: Version, records: list[Row]) -> None:
         changes = []
@@ -158,7 +173,7 @@ class Versions:
                 version.is_saved = record is records[0]
                 return
             changes += changed
-        if changes:
+        if changes and not version.is_quiet:
             say(f"{version.solver} runs anew: {shown(changes[0])} has changed.")
         if version.workspace is None:  # our own code reads no files
             version.name = version.code

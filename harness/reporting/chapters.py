@@ -163,7 +163,7 @@ class _Contents:
             items.append(f"Figures show the {_MOST_BLOCKS} largest blocks, and tables all.")
         return [
             *items,
-            *self._tables("pairs"),
+            *self._tables("ablation", "pairs"),
             *self._drawn(Block.ranks),
             *self._drawn(Block.profile),
             *self._drawn(Block.budgets),

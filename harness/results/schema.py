@@ -62,6 +62,8 @@ _COLUMNS = {
     },
     # A row each time that a version of a solver is asked for, or is seen to read further files.
     "versions": {"solver": _TEXT, "code": _TEXT, "about": _TEXT, "inputs": pa.list_(_INPUT)},
+    # A row for each change of `vary`: `solver` is `base` with one parameter at another value.
+    "variations": {"solver": _TEXT, "base": _TEXT, "parameter": _TEXT, "value": _TEXT},
     "places": {
         "x": _FLOATS,
         "y": _FLOATS,

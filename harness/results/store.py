@@ -239,3 +239,15 @@ def open_writer(results: Path, table: str) -> Iterator[Writer]:
         yield writer
     finally:
         lock.release()
+
+
+def add_missing(results: Path, table: str, facts: list[Row]) -> None:
+    """Stores those that the table lacks. A fact has a `task_id`, and is no outcome of a run."""
+    if not facts:
+        return
+    with open_writer(results, table) as writer:
+        stored = writer.stock().succeeded
+        missing = {fact["task_id"]: fact for fact in facts if fact["task_id"] not in stored}
+        if missing:
+            writer.append([fact | {"run_id": key, "status": "ok"} for key, fact in missing.items()])
+            writer.compact()
