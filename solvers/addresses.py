@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from routelab.solvers.instance import Instance, Ints
+from routelab.solvers.instance import GREAT_CIRCLE, Instance, Ints
 
 
 class Addresses:
@@ -10,7 +10,11 @@ class Addresses:
 
     def __init__(self, instance: Instance) -> None:
         if instance.matrix is not None:
-            places = (instance.matrix[1:, 1:] == 0).argmax(axis=1)
+            is_free = instance.matrix[1:, 1:] == 0
+            places = (is_free & is_free.T).argmax(axis=1)
+        elif instance.distances == GREAT_CIRCLE:
+            assert instance.points is not None
+            places = np.unique(instance.points[1:], axis=0, return_inverse=True)[1].ravel()
         else:
             assert instance.coordinates is not None
             x, y = instance.coordinates[1:].T

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +31,16 @@ MATRIX_LIMIT = 2000
 TOLERANCE = 1e-12
 #: A matrix is symmetric if no distance differs from its mirror by more than this share.
 _ASYMMETRY = 1e-9
+
+
+class MetricKind(IntEnum):
+    """How kernels get their distances. They are compiled for each, in the order of `Metric`."""
+
+    TABLE = 0
+    PLANE = 1
+    #: A table with one-way or missing roads.
+    DIRECTED = 2
+    SPHERE = 3
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -142,6 +153,17 @@ class Instance:
         return self.matrix is not None or (self.tabulate and self.customers <= MATRIX_LIMIT)
 
     @property
+    def is_directed(self) -> bool:
+        """Whether solvers must mind one-way or missing roads."""
+        return not (self.is_symmetric and self.has_all_roads)
+
+    @property
+    def metric_kind(self) -> MetricKind:
+        if self.has_table:
+            return MetricKind.DIRECTED if self.is_directed else MetricKind.TABLE
+        return MetricKind.SPHERE if self.distances == GREAT_CIRCLE else MetricKind.PLANE
+
+    @property
     def route_length(self) -> float:
         """Customers per route, if the fewest vehicles that can carry the demand sufficed."""
         return self.customers / max(math.ceil(self.demands.sum() / self.capacity), 1)
@@ -152,7 +174,7 @@ class Instance:
     def take(self, nodes: Nodes, vehicles: int | None) -> "Instance":
         """The instance whose node k is `nodes[k]` of this one; `nodes[0]` must be the depot."""
         part = copy.copy(self)
-        for cached in ("fingerprint", "points", "has_all_roads"):
+        for cached in ("fingerprint", "points"):
             vars(part).pop(cached, None)
         vars(part).update(
             demands=self.demands[nodes],
@@ -160,9 +182,10 @@ class Instance:
             coordinates=None if self.coordinates is None else self.coordinates[nodes],
             matrix=None if self.matrix is None else self.matrix[np.ix_(nodes, nodes)],
             vehicles=vehicles,
-            # With these two, the kernels compiled for the whole serve the part.
+            # With these three, the kernels compiled for the whole serve the part.
             tabulate=self.has_table,
             is_symmetric=self.is_symmetric,
+            has_all_roads=self.has_all_roads,
         )
         return part
 

@@ -10,12 +10,13 @@ it. An annotation may be `int`, `float`, `bool`, a NumPy scalar type, an array w
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
 
+from routelab.solvers.instance import MetricKind
 from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS, Dispatcher, Signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,22 +25,17 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COU
 
 
 class Kernel(Dispatcher):
-    @cached_property
-    def declared(self) -> dict[bool, Signature]:
-        """Its argument types, by whether the metric is a table."""
-        hints = get_type_hints(self.py_func, include_extras=True)
-        hints.pop("return", None)
-        return {
-            has_table: tuple(numba.typeof(_example(hint, has_table)) for hint in hints.values())
-            for has_table in (True, False)
-        }
+    def declared(self, kind: MetricKind) -> Signature:
+        """Its argument types for that kind of metric."""
+        return _signature(self.py_func, kind)
 
     def compile(self, given: Signature) -> Any:
         """Numba calls this for any argument types that it has no code for."""
-        for signature in self.declared.values():
+        for signature in map(self.declared, MetricKind):
             if len(given) == len(signature) and all(map(_fits, given, signature)):
                 return super().compile(signature)
-        raise TypeError(f"{self.__name__} is declared for {self.declared[True]}, not for {given}")
+        declared = self.declared(MetricKind.TABLE)
+        raise TypeError(f"{self.__name__} is declared for {declared}, not for {given}")
 
 
 #: The kernels that have been imported, by the name of their module.
@@ -75,17 +71,23 @@ def wide(value: Any) -> int:
     return np.int64(value)  # type: ignore[return-value]
 
 
-def _example(annotation: Any, has_table: bool) -> Any:
+@cache
+def _signature(function: Callable[..., Any], kind: MetricKind) -> Signature:
+    hints = get_type_hints(function, include_extras=True)
+    hints.pop("return", None)
+    return tuple(numba.typeof(_example(hint, kind)) for hint in hints.values())
+
+
+def _example(annotation: Any, kind: MetricKind) -> Any:
     """A value of the annotated type."""
     if get_origin(annotation) is Annotated:
         layout = get_args(annotation)[1]
         return np.empty((0,) * layout.ndim, layout.dtype)
     if get_origin(annotation) is Union:  # only `Metric` is one
-        table, points = get_args(annotation)
-        return _example(table if has_table else points, has_table)
+        return _example(get_args(annotation)[kind], kind)
     if hasattr(annotation, "_fields"):
         fields = get_type_hints(annotation, include_extras=True).values()
-        return annotation(*(_example(field, has_table) for field in fields))
+        return annotation(*(_example(field, kind) for field in fields))
     if annotation in (int, float, bool, *np.sctypeDict.values()):
         return annotation(0)
     raise TypeError(f"a kernel cannot take {annotation}; an array needs a Layout")

@@ -1,11 +1,15 @@
-"""The constraints of an instance, in the form that kernels take."""
+"""The constraints of an instance, in the form that kernels take.
+
+Kernels know a missing road as one that is longer than any route may be. So whatever keeps to the
+duration limit uses none, and an instance without such a limit gets one that no real route reaches.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from routelab.solvers.instance import TOLERANCE, Instance, Routes
+from routelab.solvers.instance import TOLERANCE, Floats, Instance, Routes
 from routelab.solvers.routes import edge_lengths, walk
 
 _NOISE = 1e-8  # of the radius
@@ -13,7 +17,7 @@ _NOISE = 1e-8  # of the radius
 
 class Limits(NamedTuple):
     capacity: float
-    duration: float  # infinite without a limit
+    duration: float  # infinite without a limit, if all roads exist
     vehicles: int  # the number of customers without a limit
     epsilon: float  # a change of cost below this is rounding noise
 
@@ -21,9 +25,28 @@ class Limits(NamedTuple):
 def make_limits(instance: Instance) -> Limits:
     # Half the tolerance: what a kernel accepts must pass a checker that sums in another order.
     slack = 1 + TOLERANCE / 2
-    duration = math.inf if instance.duration_limit is None else instance.duration_limit * slack
+    duration = _longest_duration(instance) * slack
     vehicles = min(instance.vehicles or instance.customers, instance.customers)
     return Limits(instance.capacity * slack, duration, vehicles, _NOISE * radius(instance))
+
+
+def missing_length(instance: Instance) -> float:
+    """What stands in for a missing road: a power of two, at least twice the longest duration."""
+    if instance.has_all_roads:
+        return math.inf
+    return 2.0 ** math.ceil(math.log2(2 * _longest_duration(instance) or 1.0))
+
+
+def _longest_duration(instance: Instance) -> float:
+    limit = math.inf if instance.duration_limit is None else instance.duration_limit
+    if instance.has_all_roads:
+        return limit
+    assert instance.matrix is not None
+    longest_roads = instance.matrix.max(axis=1, where=np.isfinite(instance.matrix), initial=0.0)
+    longest_stops = np.sort(longest_roads[1:] + instance.service_times[1:])
+    lightest_loads = np.cumsum(np.sort(instance.demands[1:]))
+    most_stops = np.searchsorted(lightest_loads, instance.capacity, side="right") + 1
+    return min(limit, float(longest_roads[0] + longest_stops[-most_stops:].sum()))
 
 
 def is_feasible(instance: Instance, routes: Routes) -> bool:
@@ -41,4 +64,19 @@ def is_feasible(instance: Instance, routes: Routes) -> bool:
 
 def radius(instance: Instance) -> float:
     """The instance's scale of length: how far the farthest customer is from the depot."""
-    return float(instance.distance(0, np.arange(len(instance.demands))).max()) or 1.0
+    return float(radii(instance).max()) or 1.0
+
+
+def radii(instance: Instance) -> Floats:
+    """(n + 1,): how far each node is from the depot, as the mean of the ways there and back.
+
+    If one of them is missing the other counts, and if both are, the node is among the farthest.
+    """
+    nodes = np.arange(len(instance.demands))
+    out = instance.distance(0, nodes)
+    if not instance.is_directed:
+        return out
+    home = instance.distance(nodes, 0)
+    mean = (out + home) / 2
+    known = np.where(np.isfinite(mean), mean, np.minimum(out, home))
+    return np.minimum(known, known[np.isfinite(known)].max())

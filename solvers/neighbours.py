@@ -19,6 +19,8 @@ _QUERY_ROWS = 50_000  # at a time, which bounds the memory
 def nearest(instance: Instance, count: int) -> Ints:
     """(n, min(count, n - 1)): row c - 1 holds the customers nearest to c, nearest first.
 
+    Two customers are as near as the shorter of the two ways between them.
+
     A crowded address gives each list only a few of its customers, and each list different ones.
     A search could otherwise see neither the next address nor most routes at its own.
     """
@@ -41,14 +43,16 @@ def nearest_among(instance: Instance, nodes: Ints, count: int) -> Ints:
     count = min(count, size - 1)
     near = np.empty((size, count), np.int64)
     if instance.matrix is None:
-        assert instance.coordinates is not None
-        tree = KDTree(instance.coordinates[nodes])
+        assert instance.points is not None
+        tree = KDTree(instance.points[nodes])
     for start in range(0, size, _QUERY_ROWS):
         rows = np.arange(start, min(start + _QUERY_ROWS, size))
         if instance.matrix is None:
             found = tree.query(tree.data[rows], count + 1)[1].reshape(len(rows), count + 1)
         else:
             distances = instance.matrix[np.ix_(nodes[rows], nodes)]
+            if not instance.is_symmetric:
+                np.minimum(distances, instance.matrix[np.ix_(nodes, nodes[rows])].T, out=distances)
             found = np.argsort(distances, axis=1, kind="stable")[:, : count + 1]
         # Among duplicate points a node need not come first in its own row, nor be in it at all.
         itself = found == rows[:, None]
@@ -105,8 +109,8 @@ class Renumbered:
 
     def __init__(self, instance: Instance) -> None:
         self._order = np.arange(len(instance.demands), dtype=np.uint32)
-        if instance.coordinates is not None:
-            self._order[1:] = KDTree(instance.coordinates[1:], leafsize=2).indices + 1
+        if instance.points is not None:
+            self._order[1:] = KDTree(instance.points[1:], leafsize=2).indices + 1
         self.instance = instance.take(self._order, instance.vehicles)
 
     def inward(self, routes: Routes) -> Routes:

@@ -5,19 +5,20 @@ import importlib
 from collections.abc import Iterable
 from contextlib import suppress
 
+from routelab.solvers.instance import MetricKind
 from routelab.solvers.jit import KERNELS, Kernel
 from routelab.solvers.numba_internals import Signature
 from routelab.solvers.sources import cache_folder, reached_modules
 
 
-def are_compiled(modules: Iterable[str], has_table: bool) -> bool:
+def are_compiled(modules: Iterable[str], kind: MetricKind) -> bool:
     """Whether `load_kernels` would only have to load them."""
-    return all(kernel.is_saved(signature) for kernel, signature in _unloaded(modules, has_table))
+    return all(kernel.is_saved(signature) for kernel, signature in _unloaded(modules, kind))
 
 
-def load_kernels(modules: Iterable[str], has_table: bool) -> None:
+def load_kernels(modules: Iterable[str], kind: MetricKind) -> None:
     """After this, nothing that the modules call compiles for instances with that kind of metric."""
-    unloaded = _unloaded(modules, has_table)
+    unloaded = _unloaded(modules, kind)
     unsaved = [(kernel, types) for kernel, types in unloaded if not kernel.is_saved(types)]
     if unsaved:
         with suppress(OSError):  # without a cache to share, each process compiles for itself
@@ -26,11 +27,11 @@ def load_kernels(modules: Iterable[str], has_table: bool) -> None:
         kernel.compile(signature)
 
 
-def _unloaded(modules: Iterable[str], has_table: bool) -> list[tuple[Kernel, Signature]]:
+def _unloaded(modules: Iterable[str], kind: MetricKind) -> list[tuple[Kernel, Signature]]:
     reached = sorted({name for module in modules for name in reached_modules(module)})
     for name in reached:
         importlib.import_module(name)
-    forms = [(kernel, kernel.declared[has_table]) for name in reached for kernel in KERNELS[name]]
+    forms = [(kernel, kernel.declared(kind)) for name in reached for kernel in KERNELS[name]]
     return [
         (kernel, signature) for kernel, signature in forms if signature not in kernel.signatures
     ]

@@ -4,7 +4,7 @@ import importlib
 import importlib.metadata
 import pkgutil
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from routelab.harness.specs.settings import all_settings, build, format_spec, pa
 from routelab.harness.system.hashing import digest
 from routelab.harness.system.workspace import Workspace
 from routelab.solvers.errors import require
-from routelab.solvers.instance import Instance
+from routelab.solvers.instance import GREAT_CIRCLE, Instance, MetricKind
 from routelab.solvers.run import Run
 from routelab.solvers.sources import source_hash
 
@@ -24,9 +24,11 @@ from routelab.solvers.sources import source_hash
 _LIBRARIES = ("numpy", "numba", "scipy")
 _REHEARSAL_CUSTOMERS = 12
 _REHEARSAL_ITERATIONS = 60
+#: The kinds of part that see an edge as the same in both directions, and as always there.
+_UNDIRECTED_PARTS = ("scorer", "chooser")
 
 #: What this process has warmed up: the solver's function, its version and the kind of metric.
-_WARM: set[tuple[str, str, bool]] = set()
+_WARM: set[tuple[str, str, MetricKind]] = set()
 _library_version = cache(importlib.metadata.version)
 
 
@@ -73,8 +75,19 @@ class Builtin(Solver):
 
     def admit(self, instance: Instance, run: Run) -> None:
         require(run.initial is None or self.listing.warm_starts, "it takes no initial solution")
+        if instance.is_directed:
+            self._refuse_undirected_parts()
         if check := getattr(importlib.import_module(self._module), "check_supported", None):
             check(instance, run)
+
+    def _refuse_undirected_parts(self) -> None:
+        for kind in _UNDIRECTED_PARTS:
+            part = self.parts.get(kind)
+            require(
+                part is None or not (part.target or part.function),
+                f"a {kind} takes no asymmetric distances or missing roads; "
+                "use savings, hgs, or auto without a scorer",
+            )
 
     def solve(self, instance: Instance, run: Run) -> Any:
         arguments = {kind: part.load() for kind, part in self.parts.items()}
@@ -85,25 +98,20 @@ class Builtin(Solver):
     def is_compiled(self, instance: Instance) -> bool:
         from routelab.solvers.warm_up import are_compiled  # Numba takes long to import
 
-        return are_compiled(self._modules, instance.has_table)
+        return are_compiled(self._modules, instance.metric_kind)
 
     def warm_up(self, instance: Instance) -> None:
         from routelab.solvers.warm_up import load_kernels
 
-        key = self.listing.target, self.version(), instance.has_table
+        key = self.listing.target, self.version(), instance.metric_kind
         if key not in _WARM:
-            load_kernels(self._modules, instance.has_table)
+            load_kernels(self._modules, instance.metric_kind)
             self._rehearse(instance)
             _WARM.add(key)
 
     def _rehearse(self, instance: Instance) -> None:
         """A tiny run with default parameters, for what libraries and parts set up at first use."""
-        from routelab.solvers.generate import Recipe, generate
-
-        tiny = generate(Recipe(_REHEARSAL_CUSTOMERS, demands="1-100", route_length=3))
-        tiny = Instance(
-            tiny.demands, tiny.capacity, coordinates=tiny.coordinates, tabulate=instance.has_table
-        )
+        tiny = _tiny_instance(instance.metric_kind)
         plain = Builtin(self.spec, self.listing, type(self.params)(), self.parts)
         iterations = 2 if plain.fans_out() else _REHEARSAL_ITERATIONS
         plain.solve(tiny, Run(iteration_limit=iterations))
@@ -125,6 +133,21 @@ class Builtin(Solver):
 
     def trained_on(self) -> frozenset[str]:
         return frozenset().union(*(part.trained_on() for part in self.parts.values()))
+
+
+def _tiny_instance(kind: MetricKind) -> Instance:
+    from routelab.solvers.generate import Recipe, generate
+
+    tiny = generate(Recipe(_REHEARSAL_CUSTOMERS, demands="1-100", route_length=3))
+    assert tiny.coordinates is not None
+    if kind == MetricKind.DIRECTED:
+        matrix = tiny.distance_matrix()
+        matrix[0] += 1
+        return replace(tiny, matrix=matrix)
+    if kind == MetricKind.SPHERE:
+        degrees = tiny.coordinates / tiny.coordinates.max()
+        tiny = replace(tiny, coordinates=degrees, distances=GREAT_CIRCLE)
+    return replace(tiny, tabulate=kind == MetricKind.TABLE)
 
 
 def builtin(name: str, settings: dict[str, str], base: Path) -> Builtin:

@@ -19,12 +19,20 @@ from routelab.harness.results.selection import as_list
 from routelab.harness.results.store import Row, open_writer
 from routelab.harness.system.files import StrPath
 from routelab.harness.system.hashing import digest
+from routelab.solvers.errors import require
 
 Sources = StrPath | Sequence[StrPath]
 
 
 def cases_of(instances: Sources) -> list[Case]:
-    return load_cases(as_list(instances))
+    cases = load_cases(as_list(instances))
+    for case in cases:
+        require(
+            not case.instance.is_directed,
+            f"{case.name}: labels and scorers take no asymmetric distances or missing roads; "
+            "savings, hgs and auto solve such instances",
+        )
+    return cases
 
 
 def require_success(tally: Tally, folder: Path) -> None:

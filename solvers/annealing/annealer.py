@@ -89,7 +89,7 @@ class Annealer:
             customers=customers,
             routes=np.zeros((3, slots), ROUTE),
             visits=np.zeros((3, slots, room), np.uint32),
-            edges=np.zeros((2, slots, room)),
+            edges=np.zeros((3, slots, room)),
             status=np.zeros(1, STATUS),
             touched=np.zeros(slots, np.uint32),
             removed=np.zeros(n, np.uint32),
@@ -183,9 +183,10 @@ def _packing_scale(instance: Instance) -> float:
 def edge_length(instance: Instance, routes: Routes) -> float:
     """The mean length of the solution's edges between two addresses: the unit of temperature."""
     edges = instance.distance(*customer_edges(routes))
-    if not edges.any():
+    edges = edges[(edges > 0) & np.isfinite(edges)]
+    if not len(edges):
         return radius(instance) / math.sqrt(instance.customers)
-    return float(edges[edges > 0].mean())
+    return float(edges.mean())
 
 
 def _next_slice(run: Run, until: float) -> int:

@@ -13,8 +13,8 @@ import numpy as np
 from routelab.solvers.arrays import FloatVector, Int32Vector, NodeMatrix, NodeVector
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.jit import inline, kernel
-from routelab.solvers.limits import Limits, make_limits
-from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.limits import Limits, make_limits, radii
+from routelab.solvers.metric import Metric, make_metric, shorter_way
 from routelab.solvers.neighbours import nearest
 from routelab.solvers.routes import cut_tour
 from routelab.solvers.two_opt import two_opt
@@ -43,17 +43,17 @@ class Filling(NamedTuple):
 
 
 def fill_inwards(instance: Instance) -> Routes:
-    """Routes within the capacity. They take no account of a fleet or duration limit."""
+    """Routes within the capacity. They take no account of other limits, or of missing roads."""
     n = instance.customers
-    radii = instance.distance(0, np.arange(n + 1))
+    to_depot = radii(instance)
     filling = Filling(
         metric=make_metric(instance),
         limits=make_limits(instance),
         near=nearest(instance, _NEAR).astype(np.uint32),
         demands=instance.demands,
         sliver=_SLIVER * float(instance.demands[1:].mean()),
-        radii=radii,
-        far_first=(np.argsort(-radii[1:], kind="stable") + 1).astype(np.uint32),
+        radii=to_depot,
+        far_first=(np.argsort(-to_depot[1:], kind="stable") + 1).astype(np.uint32),
         gaps=np.full(n + 1, _UNSEEN),
         frontier=np.zeros(n, np.uint32),
     )
@@ -109,7 +109,8 @@ def _widen_frontier(filling: Filling, customer: Any, width: int) -> int:
         if filling.gaps[other] == _UNSEEN:
             filling.frontier[width] = other
             width += 1
-        filling.gaps[other] = min(filling.gaps[other], distance(filling.metric, customer, other))
+        gap = shorter_way(filling.metric, customer, other)
+        filling.gaps[other] = min(filling.gaps[other], gap)
     return width
 
 
@@ -135,7 +136,7 @@ def _best_stranger(filling: Filling, rank: int, last: Any, room: float) -> Any:
         if filling.demands[other] > room or filling.gaps[other] == _ROUTED:
             continue
         radius = filling.radii[other]
-        gap = distance(filling.metric, last, other)
+        gap = shorter_way(filling.metric, last, other)
         detour = gap + radius - filling.radii[last]
         score = gap - _OUTWARD_PULL * radius
         if score < least and detour < 2 * radius * room / filling.limits.capacity:

@@ -10,7 +10,7 @@ import numpy as np
 
 from routelab.solvers.annealing.filling import fill_inwards
 from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.limits import is_feasible
+from routelab.solvers.limits import is_feasible, radii
 from routelab.solvers.neighbours import Renumbered
 from routelab.solvers.routes import customer_edges, giant_tour, total_distance
 from routelab.solvers.run import Run
@@ -83,5 +83,5 @@ def _outlook(instance: Instance, routes: Routes) -> float:
     That is the round trip to the farthest customer of each route.
     """
     tour, cuts = giant_tour(routes)
-    farthest = np.maximum.reduceat(instance.distance(0, tour), cuts[:-1])
+    farthest = np.maximum.reduceat(radii(instance)[tour], cuts[:-1])
     return total_distance(instance, routes) + 2 * float(farthest.sum())

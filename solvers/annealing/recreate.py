@@ -1,7 +1,8 @@
 """Greedy insertion with blinks (Christiaens and Vanden Berghe 2020, algorithm 3).
 
 Places are tried only in ruined routes and in those of a customer's nearest neighbours, and the
-repair is given up as soon as it costs more than the annealing would accept.
+repair is given up as soon as it costs more than the annealing would accept. On a directed metric it
+goes on if roads are missing or the ruin lengthened a route, since later insertions may then pay.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 
 from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, surcharge, touch
 from routelab.solvers.jit import inline, wide
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import distance, distance_into, is_directed
 from routelab.solvers.rng import below, shuffle
 
 _NEIGHBOURS = 10  # whose routes are tried
@@ -34,12 +35,17 @@ def recreate(state: Annealing, allowance: float) -> bool:
     removed = state.removed[: state.status[0].removed]
     _sort(state, removed)
     for customer in removed:
-        place = _best_place(state, customer, allowance)
+        place = _best_place(state, customer, math.inf if _has_shortcuts(state) else allowance)
         if place.route < 0:
             return False
         _insert(state, customer, np.uint32(place.route), place.position)
         allowance -= place.cost
-    return True
+    return allowance > 0 or not _has_shortcuts(state)
+
+
+@inline
+def _has_shortcuts(state: Annealing) -> bool:
+    return is_directed(state.metric) and state.status[0].has_shortcuts != 0
 
 
 @inline
@@ -110,13 +116,16 @@ def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, be
     load = route.load + own.demand
     time = route.distance + route.service
     before = surcharge(state, route.load, time)
-    if surcharge(state, load, time) - before >= best.cost:
+    may_shorten = _has_shortcuts(state) and (
+        route.touched == status.step or time > state.limits.duration
+    )
+    if surcharge(state, load, time) - before >= best.cost and not may_shorten:
         return best
     if route.size + 2 > state.visits.shape[2]:
         return best
     visits = state.visits[CURRENT, index]
     edges = state.edges[CURRENT, index]
-    from_pred = distance(state.metric, customer, visits[first - 1] if first else np.uint32(0))
+    from_pred = distance_into(state.metric, customer, visits[first - 1] if first else np.uint32(0))
     least = math.inf
     where = np.uint64(0)
     blink = np.uint64(first + status.blink)
@@ -125,7 +134,7 @@ def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, be
         detour = math.inf if k == blink else from_pred + to_succ - edges[k]
         where = np.uint64(k) if detour < least else where
         least = min(least, detour)
-        from_pred = to_succ
+        from_pred = distance_into(state.metric, customer, visits[k])
     status.blink -= last + 1 - first
     if status.blink < 0:
         status.blink = below(state.rng, 2 * _BLINK_EVERY)
@@ -145,7 +154,7 @@ def _insert(state: Annealing, customer: Any, index: Any, position: int) -> None:
         to = np.uint64(route.size + 1 - back)
         visits[to], edges[to] = visits[k], edges[k]
         state.customers[visits[k]].position = to
-    into = distance(state.metric, customer, visits[position - 1] if position else np.uint32(0))
+    into = distance_into(state.metric, customer, visits[position - 1] if position else np.uint32(0))
     out = distance(state.metric, customer, visits[position + 1])
     route.distance += into + out - edges[position]
     visits[position] = customer

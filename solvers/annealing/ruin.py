@@ -1,12 +1,13 @@
 """Adjacent string removal (Christiaens and Vanden Berghe 2020, algorithm 2)."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, route_cost, touch
 from routelab.solvers.jit import inline
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import distance, is_directed, missing
 from routelab.solvers.rng import below, uniform
 
 _LONGEST_STRING = 10.0
@@ -22,6 +23,8 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
     most_strings = max(4 * mean_removed / (1 + longest) - 1, 1.0)
     strings = int(uniform(rng) * most_strings) + 1
     change = 0.0
+    if is_directed(state.metric):
+        status.has_shortcuts = missing(state.metric) < math.inf
     for customer in state.near[seed]:
         index = state.customers[customer].route
         if index == UNROUTED or state.routes[CURRENT, np.uint32(index)].touched == status.step:
@@ -29,6 +32,7 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
         route = state.routes[CURRENT, np.uint32(index)]
         touch(state, np.uint32(index))
         change -= route_cost(state, route)
+        whole = route.distance
         # Half of the strings are split: their middle is spared. (As a helper this is 5% slower.)
         length = int(uniform(rng) * min(route.size, longest)) + 1
         spared = 0
@@ -46,6 +50,8 @@ def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
             _remove(state, np.uint32(index), start + first_part + spared, length - first_part)
         _remove(state, np.uint32(index), start, first_part)
         change += route_cost(state, route)
+        if is_directed(state.metric) and route.distance > whole + state.limits.epsilon:
+            status.has_shortcuts = True
         if status.touched == strings:
             break
     return change

@@ -8,7 +8,7 @@ from routelab.solvers.arrays import Layout, NodeMatrix, NodeVector, Records
 from routelab.solvers.instance import Floats, Nodes
 from routelab.solvers.jit import inline
 from routelab.solvers.limits import Limits
-from routelab.solvers.metric import Metric, distance
+from routelab.solvers.metric import Metric, distance, distance_into, is_directed
 from routelab.solvers.penalties import PENALTY_FIELDS, penalty
 from routelab.solvers.rng import Rng
 
@@ -52,11 +52,15 @@ STATUS = np.dtype(
         ("touched", "i8"),  # how much of each of these three arrays is in use
         ("removed", "i8"),
         ("stale", "i8"),
+        ("has_shortcuts", "i8"),  # in this step: whether an insertion may well shorten a route
     ]
 )
 UNROUTED = -1
 #: The solution that a step is changing, the one before that step, and the best feasible one.
 CURRENT, ACCEPTED, BEST = range(3)
+#: A further layer of `edges`, for directed metrics. Place k holds the time that the first k visits
+#: of an ACCEPTED route take when driven backwards to the depot, and place size + 1 that of it all.
+BACKWARDS = 2
 
 
 class Annealing(NamedTuple):
@@ -67,7 +71,7 @@ class Annealing(NamedTuple):
     #: The next three hold the CURRENT, the ACCEPTED and the BEST solution along their first axis.
     routes: Annotated[Records, Layout(ROUTE, 2)]  # (3, slots)
     visits: Annotated[Nodes, Layout(np.uint32, 3)]  # (3, slots, room): a route's customers, then 0
-    #: (2, slots, room): the length of the edge into each of them; not for BEST.
+    #: (3, slots, room): the length of the edge into each of them; BACKWARDS in the place of BEST.
     edges: Annotated[Floats, Layout(np.float64, 3)]
     status: Annotated[Records, Layout(STATUS)]  # (1,)
     touched: NodeVector  # (slots,) the routes that this step changes
@@ -120,12 +124,25 @@ def refresh(state: Annealing, index: Any, size: int) -> None:
         customer.load = load
         customer.time = length + service
     visits[size] = 0
-    edges[size] = distance(state.metric, 0, before)
+    edges[size] = distance_into(state.metric, 0, before)
     route = state.routes[CURRENT, index]
     route.size = size
     route.load = load
     route.service = service
     route.distance = length + edges[size]
+    if is_directed(state.metric):
+        _sum_backwards(state, index, size)
+
+
+@inline
+def _sum_backwards(state: Annealing, index: Any, size: int) -> None:
+    before = np.uint32(0)
+    time = 0.0
+    for k in range(np.uint64(size + 1)):
+        visit = state.visits[CURRENT, index, k]
+        time += state.customers[visit].service + distance(state.metric, visit, before)
+        state.edges[BACKWARDS, index, k + np.uint64(1)] = time
+        before = visit
 
 
 @inline

@@ -19,7 +19,7 @@ from routelab.solvers.annealing.state import (
 )
 from routelab.solvers.arrays import Int32Vector, NodeVector
 from routelab.solvers.jit import helper, inline, kernel
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import is_missing, shorter_way
 from routelab.solvers.rng import below, uniform
 
 _WINDOW = 1000  # customers
@@ -32,7 +32,9 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
     status = state.status[0]
     for _ in range(steps):
         centre = _draw_centre(state)
-        status.slack_reward = status.packing * temperature * distance(state.metric, 0, centre)
+        radius = shorter_way(state.metric, 0, centre)
+        if not is_missing(state.metric, radius):
+            status.slack_reward = status.packing * temperature * radius
         _begin_step(state)
         if reconnect(state, centre):
             _accept(state)

@@ -98,11 +98,10 @@ def anneal_in_sectors(
 def _sectors(instance: Instance, routes: Routes, count: int, turn: float) -> list[Routes]:
     """About equally many routes each. Without coordinates, by distance from a random route."""
     first = int(turn * len(routes))
-    if instance.coordinates is None:
+    if (offsets := instance.offsets) is None:
         order = np.argsort(instance.distance(routes[first][0], [route[0] for route in routes]))
     else:
-        centres = np.array([instance.coordinates[route].mean(axis=0) for route in routes])
-        x, y = (centres - instance.coordinates[0]).T
+        x, y = np.array([offsets[route].mean(axis=0) for route in routes]).T
         order = np.roll(np.argsort(np.arctan2(y, x)), first)
     return [[routes[r] for r in part] for part in np.array_split(order, min(count, len(routes)))]
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.limits import radii
 from routelab.solvers.run import Run
 from routelab.solvers.savings.construction import BestConstruction
 from routelab.solvers.savings.pairs import near_pairs, ranked, savings_of
@@ -28,7 +29,8 @@ def varied_savings(instance: Instance, seed: int) -> Iterator[Routes]:
     builder = best.builder
     pairs = near_pairs(instance, _NEAR)
     draw = np.random.default_rng(seed).uniform
-    skew = np.abs(instance.distance(0, pairs[:, 0]) - instance.distance(0, pairs[:, 1]))
+    to_depot = radii(instance)
+    skew = np.abs(to_depot[pairs[:, 0]] - to_depot[pairs[:, 1]])
     while True:
         capacity = draw(*_CAPACITIES) * builder.limits.capacity
         shape = draw(*_SHAPES)

@@ -36,6 +36,7 @@ MEASURES = np.dtype([("cost", "f8"), ("rarity", "f8"), ("novelty", "f8")])
 
 class Chunk(NamedTuple):
     genes: GenePool  # the whole population
+    is_symmetric: bool
     first: int
     second: int
     penalties: Penalties
@@ -93,7 +94,7 @@ def _evaluate(
         total = 0
         least = 2 * n
         for member in range(len(chunk.genes)):
-            apart = broken_pairs(child, chunk.genes[member])
+            apart = broken_pairs(child, chunk.genes[member], chunk.is_symmetric)
             total += apart
             least = min(least, apart)
         measures[k].rarity = total / (n * len(chunk.genes))

@@ -81,6 +81,7 @@ class BestCut:
         alive = np.flatnonzero(search.population.members["alive"]).tolist()
         whole = Chunk(
             genes=search.population.genes[alive],
+            is_symmetric=search.population.is_symmetric,
             first=alive.index(first),
             second=alive.index(second),
             penalties=search.penalties.current,

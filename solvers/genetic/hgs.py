@@ -109,7 +109,12 @@ class GeneticSearch:
         self.local = make_search(instance, near)
         self.splitter = make_splitter(n, self.local.limits.vehicles)
         self.population = make_population(
-            n, params.population, params.generation, params.elite, params.close
+            n,
+            params.population,
+            params.generation,
+            params.elite,
+            params.close,
+            instance.is_symmetric,
         )
         self.penalties = FeasibleShare(instance, params.feasible)
         self.child = no_parent(n)

@@ -115,8 +115,8 @@ def _reset(search: Search, first: Genes, second: Genes, penalties: Penalties) ->
     status.load_penalty, status.time_penalty = penalties
     for customer in range(1, customers(search) + 1):
         node = search.nodes[customer]
-        node.links_in_first = links(first[PRED, customer], first[SUCC, customer])
-        node.links_in_second = links(second[PRED, customer], second[SUCC, customer])
+        node.links_in_first = links(search, first[PRED, customer], first[SUCC, customer])
+        node.links_in_second = links(search, second[PRED, customer], second[SUCC, customer])
         node.pred, node.succ = first[PRED, customer], first[SUCC, customer]
         node.queued = False
 

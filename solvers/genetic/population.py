@@ -44,9 +44,12 @@ class Population(NamedTuple):
     survivors: int
     generation: int
     elite: int
+    is_symmetric: bool  # whether an edge is the same in both directions
 
 
-def make_population(n: int, survivors: int, generation: int, elite: int, close: int) -> Population:
+def make_population(
+    n: int, survivors: int, generation: int, elite: int, close: int, is_symmetric: bool = True
+) -> Population:
     slots = 2 * (survivors + generation) + 1
     return Population(
         genes=np.zeros((slots, ROWS, n + 1), np.uint32),
@@ -59,6 +62,7 @@ def make_population(n: int, survivors: int, generation: int, elite: int, close: 
         survivors=survivors,
         generation=generation,
         elite=elite,
+        is_symmetric=is_symmetric,
     )
 
 
@@ -73,9 +77,14 @@ def clear(population: Population) -> None:
 
 
 @inline
-def broken_pairs(a: Genes, b: Genes) -> int:
+def broken_pairs(a: Genes, b: Genes, is_symmetric: bool) -> int:
     """How many of the edges of genes a are not in genes b."""
     count = np.int32(0)
+    if not is_symmetric:
+        for c in range(1, a.shape[1]):
+            lost_start = (a[PRED, c] == 0) & (b[PRED, c] != 0)
+            count = np.int32(count + (a[SUCC, c] != b[SUCC, c]) + lost_start)
+        return int(count)
     for c in range(1, a.shape[1]):
         lost = (a[SUCC, c] != b[SUCC, c]) & (a[SUCC, c] != b[PRED, c])
         lost_start = (a[PRED, c] == 0) & (b[PRED, c] != 0) & (b[SUCC, c] != 0)
@@ -120,7 +129,7 @@ def admit(population: Population, genes: Genes, outcome: Outcome, penalties: Pen
 
     population.closest[slot, :] = _FAR
     for other in population.groups[which, : population.sizes[which]]:
-        apart = broken_pairs(genes, population.genes[other])
+        apart = broken_pairs(genes, population.genes[other], population.is_symmetric)
         population.broken[slot, other] = population.broken[other, slot] = apart
         _note_distance(population.closest[slot], apart)
         _note_distance(population.closest[other], apart)

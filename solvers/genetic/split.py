@@ -13,13 +13,14 @@ from routelab.solvers.arrays import FloatMatrix, Int32Matrix, Int32Vector, Layou
 from routelab.solvers.instance import Floats, Nodes
 from routelab.solvers.jit import helper, inline
 from routelab.solvers.local_search.state import Search
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import distance, distance_into, is_directed
 from routelab.solvers.penalties import penalty
 
 _REACH = 1.5  # times a limit
 
 #: Sums along the tour. `opening` + `closing` of two stops is the length of the route between them.
-STOP = np.dtype([("load", "f8"), ("service", "f8"), ("opening", "f8"), ("closing", "f8")])
+#: `along` leaves out the depot, and is only kept for a directed metric.
+STOP = np.dtype([(name, "f8") for name in ("load", "service", "opening", "closing", "along")])
 
 
 class Splitter(NamedTuple):
@@ -74,9 +75,12 @@ def _accumulate(search: Search, stops: Records, tour: Nodes) -> None:
         customer = tour[t]
         stop = stops[t + 1]
         along += distance(search.metric, previous, customer)
-        home = distance(search.metric, 0, customer)
-        stops[t].opening = home - along
+        out = distance(search.metric, 0, customer)
+        home = distance_into(search.metric, 0, customer)
+        stops[t].opening = out - along
         stop.closing = home + along
+        if is_directed(search.metric):
+            stop.along = along
         stop.load = stops[t].load + search.nodes[customer].demand
         stop.service = stops[t].service + search.nodes[customer].service
         previous = customer
@@ -138,6 +142,8 @@ def _bellman(
             cost = known[s] + length + penalty(search, load, time)
             if cost < new[t]:
                 new[t], origin[t] = cost, s
+            if is_directed(search.metric):  # an earlier start may have a far better way out
+                time = end.along - stops[s + 1].along + end.service - stops[s].service
             if load > reach * search.limits.capacity or time > reach * search.limits.duration:
                 break
 

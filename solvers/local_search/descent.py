@@ -11,7 +11,7 @@ import numpy as np
 
 from routelab.solvers.instance import Nodes
 from routelab.solvers.jit import helper, inline, kernel, slicing, wide
-from routelab.solvers.local_search.moves import apply_move, find_move
+from routelab.solvers.local_search.moves import Move, apply_move, find_move
 from routelab.solvers.local_search.state import (
     NEW_VISITS,
     ROUTE_LIST,
@@ -24,7 +24,9 @@ from routelab.solvers.local_search.state import (
     write_route,
 )
 from routelab.solvers.local_search.swap_star import swap_star
+from routelab.solvers.metric import is_directed
 from routelab.solvers.penalties import Penalties, penalty
+from routelab.solvers.two_opt import reversal_margin
 
 #: Routes lie beside each other if one holds one of these many nearest neighbours of the other's.
 _BESIDE = 4
@@ -132,6 +134,8 @@ def _improve_route(search: Search, index: int) -> int:
     """Tries SWAP* with each route beside this one, then moves into an empty route."""
     status = search.status[0]
     route = search.routes[index]
+    if is_directed(search.metric):
+        _try_turning_round(search, index)
     status.clock += 1
     began = status.clock
     steps = 1 + status.routes // _ROUTES_SCANNED_PER_STEP
@@ -145,6 +149,14 @@ def _improve_route(search: Search, index: int) -> int:
         _try_empty_route(search, index)
     route.tested = began
     return steps
+
+
+@inline
+def _try_turning_round(search: Search, index: int) -> None:
+    route = search.routes[index]
+    change = route.time_back - route.time + reversal_margin(route.time_back + route.time)
+    if change < -search.limits.epsilon:
+        apply_move(search, index, index, Move(0, route.size, route.size, 0, True))
 
 
 @slicing

@@ -15,9 +15,9 @@ from routelab.solvers.local_search.state import (
     read_route,
     write_route,
 )
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import distance, is_directed
 from routelab.solvers.penalties import penalty
-from routelab.solvers.two_opt import two_opt_change
+from routelab.solvers.two_opt import reversal_margin, two_opt_change
 
 #: Penalties can be so large that their rounding errors exceed `epsilon`.
 _PENALTY_NOISE = 1e-9
@@ -98,11 +98,16 @@ def _two(u: Any) -> Segment:
 
 @inline
 def _replace(search: Search, old: Segment, new: Segment, reverse: bool) -> float:
-    """The change in a route's connecting edges when `new` takes the place of `old`."""
+    """The change in a route's connecting edges when `new` takes the place of `old`.
+
+    It includes what `new` gains in length by being reversed.
+    """
     if new.size == 0:
         return old.bridge - old.cut
     first, last = (new.last, new.first) if reverse else (new.first, new.last)
     joined = distance(search.metric, old.before, first) + distance(search.metric, last, old.after)
+    if is_directed(search.metric) and reverse:
+        joined += distance(search.metric, first, last) - distance(search.metric, last, first)
     return joined - old.cut
 
 
@@ -175,9 +180,21 @@ def _no_move() -> Move:
 
 
 @inline
+def _turning(search: Search, u: Any, time: float, time_back: float) -> float:
+    """What it adds to reverse the stretch from u's successor to the stop with these times."""
+    forwards = time - u.time - u.to_succ
+    backwards = time_back - u.time_back - distance(search.metric, u.succ, u.place)
+    return backwards - forwards + reversal_margin(time + time_back)
+
+
+@inline
 def _two_opt(search: Search, u: Any, v: Any) -> Move:
+    if is_directed(search.metric) and v.position < u.position:
+        u, v = v, u
     joined = distance(search.metric, u.place, v.place)
     change = two_opt_change(search.metric, joined, u.succ, v.succ, u.to_succ, v.to_succ)
+    if is_directed(search.metric):
+        change += _turning(search, u, v.time, v.time_back)
     low, high = wide(min(u.position, v.position)), wide(max(u.position, v.position))
     if (change < -search.limits.epsilon) & (high - low > 1):
         return Move(low, high - low, high, 0, True)
@@ -194,12 +211,10 @@ def _two_opt_star(search: Search, u: Any, v: Any) -> Move:
     load_a, load_b = a.load - u.load, b.load - v.load  # of the tails
     time_a, time_b = a.time - u.time - u.to_succ, b.time - v.time - v.to_succ
 
-    heads = distance(metric, u.place, v.place)
-    tails = distance(metric, u.succ, v.succ)
-    after = penalty(search, u.load + v.load, u.time + heads + v.time)
-    after += penalty(search, load_a + load_b, time_a + tails + time_b)
-    if _improves(search, a, b, heads + tails - cut + after):
+    if _joining_heads_pays(search, u, v):
         return Move(head_a, a.size - head_a, 0, head_b, True)
+    if is_directed(metric) and _joining_heads_pays(search, v, u):
+        return Move(0, head_a, head_b, b.size - head_b, True)
 
     from_u, from_v = distance(metric, u.place, v.succ), distance(metric, v.place, u.succ)
     after = penalty(search, u.load + load_b, u.time + from_u + time_b)
@@ -207,6 +222,22 @@ def _two_opt_star(search: Search, u: Any, v: Any) -> Move:
     if _improves(search, a, b, from_u + from_v - cut + after):
         return Move(head_a, a.size - head_a, head_b, b.size - head_b, False)
     return _no_move()
+
+
+@inline
+def _joining_heads_pays(search: Search, u: Any, v: Any) -> bool:
+    """One route goes from u to v and back along v's head; the other starts back along u's tail."""
+    a, b = search.routes[u.route], search.routes[v.route]
+    heads = distance(search.metric, u.place, v.place)
+    tails = distance(search.metric, u.succ, v.succ)
+    if is_directed(search.metric):
+        heads += v.time_back - v.time + reversal_margin(v.time_back + v.time)
+        tails += _turning(search, u, a.time, a.time_back)
+    load_a, load_b = a.load - u.load, b.load - v.load  # of the tails
+    time_a, time_b = a.time - u.time - u.to_succ, b.time - v.time - v.to_succ
+    after = penalty(search, u.load + v.load, u.time + heads + v.time)
+    after += penalty(search, load_a + load_b, time_a + tails + time_b)
+    return _improves(search, a, b, heads + tails - (u.to_succ + v.to_succ) + after)
 
 
 @inline

@@ -15,7 +15,7 @@ from routelab.solvers.arrays import FloatVector, Layout, NodeMatrix, NodeVector,
 from routelab.solvers.instance import Instance, Ints, Nodes
 from routelab.solvers.jit import helper, inline, slicing, wide
 from routelab.solvers.limits import Limits, make_limits
-from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.metric import Metric, distance, is_directed, make_metric
 from routelab.solvers.penalties import PENALTY_FIELDS, penalty
 from routelab.solvers.rng import Rng, make_rng
 
@@ -47,9 +47,10 @@ NODE = np.dtype(
         ("x", "f4"),  # relative to the depot
         ("y", "f4"),
         ("bearing", "i2"),  # from the depot, in 65,536ths of a turn, so that differences wrap
+        ("queued", "?"),
         ("links_in_first", "i8"),  # its two neighbours in each parent, as `links` packs them
         ("links_in_second", "i8"),
-        ("queued", "?"),
+        ("time_back", "f8"),  # `time` when driven backwards; only for a directed metric
     ],
     align=True,
 )
@@ -67,6 +68,7 @@ ROUTE = np.dtype(
         ("angle", "f8"),  # of its barycentre
         ("bearing", "i2"),  # the middle of the sector that it covers, and half its width
         ("spread", "i4"),
+        ("time_back", "f8"),  # as for a node
     ],
     align=True,
 )
@@ -129,8 +131,7 @@ def make_search(instance: Instance, near: Ints) -> Search:
     nodes["service"][: n + 1] = instance.service_times
     nodes["route"][n + 1 :] = np.arange(limits.vehicles)
     nodes["cut1"] = nodes["cut2"] = -math.inf
-    if instance.coordinates is not None:
-        offsets = instance.coordinates - instance.coordinates[0]
+    if (offsets := instance.offsets) is not None:
         nodes["x"][: n + 1], nodes["y"][: n + 1] = offsets.T
         nodes["bearing"] = np.arctan2(nodes["y"], nodes["x"]) / math.pi * _HALF_TURN
     return Search(
@@ -175,8 +176,10 @@ def start_of(search: Search, route: Any) -> Any:
 
 
 @inline
-def links(pred: Any, succ: Any) -> int:
-    """A customer's two neighbours as one number, whichever way the route runs."""
+def links(search: Search, pred: Any, succ: Any) -> int:
+    """A customer's two neighbours as one number. Their order counts only on a directed metric."""
+    if is_directed(search.metric):
+        return int(np.int64(pred) << 32 | np.int64(succ))
     return int(np.int64(min(pred, succ)) << 32 | np.int64(max(pred, succ)))
 
 
@@ -225,16 +228,19 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
         before, node = node, nodes[visits[k]]
         succ = visits[k + 1] if k + 1 < size else depot
         succ2 = visits[k + 2] if k + 2 < size else depot
-        now = links(before.place, succ)
+        now = links(search, before.place, succ)
         inherited = _IN_FIRST * (now == node.links_in_first)
         inherited += _IN_SECOND * (now == node.links_in_second)
         parents &= inherited
-        if now != links(node.pred, node.succ) and not inherited:
+        if now != links(search, node.pred, node.succ) and not inherited:
             enqueue(search, node.place)
         node.pred, node.succ, node.succ2 = before.place, succ, succ2
         node.route, node.position = index, k + 1
         node.load = before.load + node.demand
         node.time = before.time + before.to_succ + node.service
+        if is_directed(search.metric):
+            way_back = distance(search.metric, node.place, before.place)
+            node.time_back = before.time_back + way_back + node.service
         _cache_segments(search, node, before.to_succ)
         length += node.to_succ
         turn = wide(np.int16(node.bearing - bearing))
@@ -248,6 +254,8 @@ def write_route(search: Search, index: int, visits: Nodes) -> None:
     route.distance = length
     route.load = node.load
     route.time = node.time + node.to_succ
+    if is_directed(search.metric):
+        route.time_back = node.time_back + distance(search.metric, depot, node.place)
     route.penalty = penalty(search, route.load, route.time)
     route.parents = parents if size else 0
     if route.penalty > 0 and not route.parents:

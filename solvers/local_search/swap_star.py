@@ -17,7 +17,7 @@ from routelab.solvers.local_search.state import (
     read_route,
     start_of,
 )
-from routelab.solvers.metric import distance
+from routelab.solvers.metric import distance, distance_into
 from routelab.solvers.penalties import penalty
 
 
@@ -29,9 +29,13 @@ def _insertions(search: Search, u: Any, route: int, visits: Nodes) -> Any:
         return best
     cost0 = cost1 = cost2 = math.inf
     after = after0 = after1 = after2 = start_of(search, route)
-    home = from_pred = distance(search.metric, u.place, 0)
+    home = distance(search.metric, u.place, 0)
+    from_pred = distance_into(search.metric, u.place, 0)
     for k in range(len(visits) + 1):
-        to_succ = distance(search.metric, u.place, visits[k]) if k < len(visits) else home
+        to_succ = from_succ = home
+        if k < len(visits):
+            to_succ = distance(search.metric, u.place, visits[k])
+            from_succ = distance_into(search.metric, u.place, visits[k])
         cost = from_pred + to_succ - search.nodes[after].to_succ
         # Written as selections, not branches: which place wins is unpredictable.
         after2 = after1 if cost < cost1 else (after if cost < cost2 else after2)
@@ -42,7 +46,7 @@ def _insertions(search: Search, u: Any, route: int, visits: Nodes) -> Any:
         cost0 = min(cost0, cost)
         if k < len(visits):
             after = visits[k]
-            from_pred = to_succ
+            from_pred = from_succ
     best.cost[0], best.cost[1], best.cost[2] = cost0, cost1, cost2
     best.after[0], best.after[1], best.after[2] = after0, after1, after2
     best.known = True
@@ -53,7 +57,8 @@ def _insertions(search: Search, u: Any, route: int, visits: Nodes) -> Any:
 def _best_without(search: Search, u: Any, v: Any, visits: Nodes) -> tuple[float, Any]:
     """The cost of the best place for u in v's route once v has left, and the node before it."""
     before = v.pred if v.pred else start_of(search, v.route)
-    in_place = distance(search.metric, u.place, v.pred) + distance(search.metric, u.place, v.succ)
+    in_place = distance_into(search.metric, u.place, v.pred)
+    in_place += distance(search.metric, u.place, v.succ)
     in_place -= v.bridge1
     best = _insertions(search, u, v.route, visits)
     for k in range(3):
@@ -90,14 +95,15 @@ def _rate_transfers(search: Search, own: Nodes, other: Nodes) -> float:
     for k in range(len(other)):
         edges[k] = distance(metric, previous, other[k])
         previous = other[k]
-    last_edge = distance(metric, 0, previous)
+    last_edge = distance_into(metric, 0, previous)
     for customer in own:
         cheapest = math.inf
-        home = from_pred = distance(metric, customer, 0)
+        home = distance(metric, customer, 0)
+        from_pred = distance_into(metric, customer, 0)
         for k in range(len(other)):
             to_succ = distance(metric, customer, other[k])
             cheapest = min(cheapest, from_pred + to_succ - edges[k])
-            from_pred = to_succ
+            from_pred = distance_into(metric, customer, other[k])
         u = search.nodes[customer]
         note = search.insertions[customer]
         note.known = False

@@ -9,7 +9,14 @@ from routelab.solvers.arrays import Int32Vector, Layout, NodeMatrix, NodeVector,
 from routelab.solvers.instance import Instance, Nodes, Routes
 from routelab.solvers.jit import helper, inline, kernel
 from routelab.solvers.limits import Limits, make_limits
-from routelab.solvers.metric import Metric, distance, make_metric
+from routelab.solvers.metric import (
+    Metric,
+    distance,
+    distance_into,
+    is_directed,
+    is_missing,
+    make_metric,
+)
 from routelab.solvers.routes import cut_tour
 from routelab.solvers.run import Run
 from routelab.solvers.savings.pairs import (
@@ -22,11 +29,14 @@ from routelab.solvers.savings.pairs import (
 )
 from routelab.solvers.two_opt import two_opt
 
+#: A route may be turned round for a join while that makes it longer by at most this share.
+_TURNING = 0.0
+
 #: `load`, `time` and `other_end` describe a whole route, and are kept at its two ends only.
 END = np.dtype(
     [
         ("load", "f8"),  # infinite once the customer is inside a route, so that nothing fits
-        ("time", "f8"),
+        ("time", "f8"),  # when driven from this end; infinite if it must not be
         ("other_end", "u4"),
         ("links", "u4"),  # the XOR of its two neighbours, 0 being the depot
         ("demand", "f8"),
@@ -50,7 +60,8 @@ class Totals(NamedTuple):
 
     cost: float
     routes: int
-    #: Routes over the duration limit. They hold a customer that only a detour reaches in time.
+    #: Routes over the duration limit. They use a missing road, or hold a customer that only a
+    #: detour reaches in time.
     overlong: int
 
 
@@ -69,7 +80,7 @@ def make_builder(instance: Instance) -> Builder:
 
 
 def savings(instance: Instance, run: Run) -> Routes:
-    """Clarke and Wright with 2-opt. It may fail to meet a fleet or duration limit."""
+    """Clarke and Wright with 2-opt. Tight limits or few roads can leave it infeasible."""
     best = BestConstruction(instance, run)
     best.construct(savings_list(instance, best.builder.metric))
     return best.routes
@@ -148,7 +159,8 @@ def _separate(builder: Builder, customers: NodeVector) -> int:
     for customer in customers:
         end = builder.ends[customer]
         end.load = end.demand
-        end.time = end.service + 2 * distance(builder.metric, 0, customer)
+        out = distance(builder.metric, 0, customer)
+        end.time = end.service + (out + distance_into(builder.metric, 0, customer))
         end.other_end = customer
         end.links = 0
     return len(customers)
@@ -168,29 +180,79 @@ def _join(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> bool:
     load = a.load + b.load
     if load > builder.limits.capacity or a.other_end == j:
         return False
-    gain = saving(builder.metric, i, j, 1.0)
-    time = a.time + b.time - gain
-    # A route that is already too long may take any join that shortens it.
-    if time > max(builder.limits.duration, a.time, b.time) or (gain < 0 and not at_a_loss):
-        return False
+    if is_directed(builder.metric):
+        time, time_back = _directed_times(builder, i, j, at_a_loss)
+        if time == math.inf:
+            return False
+    else:
+        gain = saving(builder.metric, i, j, 1.0)
+        time = time_back = a.time + b.time - gain
+        if _is_too_long(builder, time, a.time, b.time) or (gain < 0 and not at_a_loss):
+            return False
     far_i, far_j = a.other_end, b.other_end
     a.links ^= j
     b.links ^= i
     a.load = b.load = math.inf
-    for end, other in ((builder.ends[far_i], far_j), (builder.ends[far_j], far_i)):
+    for own, other, from_here in ((far_i, far_j, time), (far_j, far_i, time_back)):
+        end = builder.ends[own]
         end.load = load
-        end.time = time
+        end.time = from_here
         end.other_end = other
     return True
 
 
+@inline
+def _is_too_long(builder: Builder, joined: float, a: float, b: float) -> bool:
+    """By their durations. A route that is already too long may take any join that shortens it."""
+    return joined > max(builder.limits.duration, a, b)
+
+
+@helper
+def _directed_times(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> tuple[float, float]:
+    """The `time` at either end if the route of i went on to j; infinite if it may not."""
+    metric = builder.metric
+    ends = builder.ends
+    first, last = ends[i].other_end, ends[j].other_end
+    time = _time_through(builder, first, i, j)
+    if time == math.inf or is_missing(metric, distance(metric, i, j)):
+        return math.inf, math.inf
+    apart = min(ends[first].time, ends[i].time) + min(ends[j].time, ends[last].time)
+    if time > apart and not at_a_loss:
+        return math.inf, math.inf
+    # A missing road to or from the depot does not count: a later join may do away with it.
+    joined = time - _missing_legs(metric, first, last)
+    a = ends[first].time - _missing_legs(metric, first, i)
+    b = ends[j].time - _missing_legs(metric, j, last)
+    if _is_too_long(builder, joined, a, b):
+        return math.inf, math.inf
+    time_back = _time_through(builder, last, j, i)
+    longest = min(time * (1 + _TURNING) + builder.limits.epsilon, builder.limits.duration)
+    return time, time_back if time_back <= longest else math.inf
+
+
+@inline
+def _time_through(builder: Builder, first: Any, i: Any, j: Any) -> float:
+    """Of the route from `first` to i, followed by the one that starts at j."""
+    metric = builder.metric
+    detour = distance(metric, i, j) - distance(metric, i, 0) - distance(metric, 0, j)
+    return builder.ends[first].time + builder.ends[j].time + detour
+
+
+@inline
+def _missing_legs(metric: Metric, first: Any, last: Any) -> float:
+    """How much of a route's length is stand-ins for its roads from and to the depot."""
+    out = distance(metric, 0, first)
+    home = distance(metric, last, 0)
+    return out * is_missing(metric, out) + home * is_missing(metric, home)
+
+
 @kernel
 def _collect(builder: Builder, customers: NodeVector) -> Totals:
-    """Walks each route from its smaller end into the tour, and improves it there."""
+    """Walks each route from its better end into the tour, and improves it there."""
     cost = 0.0
     at = routes = overlong = 0
     for first in customers:
-        if builder.ends[first].load == math.inf or builder.ends[first].other_end < first:
+        if builder.ends[first].load == math.inf or not _leads(builder, first):
             continue
         start = at
         before, customer = np.uint32(0), first
@@ -205,6 +267,15 @@ def _collect(builder: Builder, customers: NodeVector) -> Totals:
         routes += 1
         builder.cuts[routes] = at
     return Totals(cost, routes, overlong)
+
+
+@inline
+def _leads(builder: Builder, end: Any) -> bool:
+    """Whether a route is driven from this end: the quicker way round, or else the smaller end."""
+    own = builder.ends[end]
+    if is_directed(builder.metric) and own.time != builder.ends[own.other_end].time:
+        return own.time < builder.ends[own.other_end].time
+    return end <= own.other_end
 
 
 @inline

@@ -9,7 +9,7 @@ from routelab.solvers.addresses import Addresses
 from routelab.solvers.arrays import FloatVector, IntVector, NodeMatrix
 from routelab.solvers.instance import Floats, Instance, Nodes
 from routelab.solvers.jit import inline, kernel
-from routelab.solvers.metric import Metric, distance
+from routelab.solvers.metric import Metric, distance, distance_into, is_missing, missing
 from routelab.solvers.neighbours import nearest_among
 
 #: Up to this many customers the list holds every pair; beyond, only near ones.
@@ -22,13 +22,17 @@ _VALUE_BITS = 36
 
 
 def candidate_pairs(instance: Instance) -> Nodes:
-    """(m, 2), each with the smaller customer first, in lexicographic order."""
+    """(m, 2), each with the smaller customer first, in lexicographic order.
+
+    On a directed instance a pair leads from its first customer to its second, and the same pairs
+    follow the other way round.
+    """
     n = instance.customers
     if n > ALL_PAIRS_LIMIT:
         return near_pairs(instance, min(max(_PAIRS_WANTED // n, _FEWEST_NEAR), _MOST_NEAR))
     pairs = np.empty((n * (n - 1) // 2, 2), np.uint32)
     _all_pairs(n, pairs)
-    return pairs
+    return _in_each_direction(instance, pairs)
 
 
 def near_pairs(instance: Instance, count: int) -> Nodes:
@@ -41,7 +45,11 @@ def near_pairs(instance: Instance, count: int) -> Nodes:
     keys = pair_keys(ends[:, None], ends[nearest_among(instance, ends, count)])
     keys = np.append(keys, pair_keys(*addresses.chains().T))
     keys.sort()
-    return pairs_of_keys(keys[np.diff(keys, prepend=0) != 0])
+    return _in_each_direction(instance, pairs_of_keys(keys[np.diff(keys, prepend=0) != 0]))
+
+
+def _in_each_direction(instance: Instance, pairs: Nodes) -> Nodes:
+    return np.vstack([pairs, pairs[:, ::-1]]) if instance.is_directed else pairs
 
 
 def pair_keys(i: NDArray[Any], j: NDArray[Any]) -> NDArray[np.int64]:
@@ -56,8 +64,15 @@ def pairs_of_keys(keys: NDArray[np.int64]) -> Nodes:
 
 @inline
 def saving(metric: Metric, i: Any, j: Any, shape: float) -> float:
-    """Of joining two customers; `shape` is the classical route-shape parameter."""
-    return distance(metric, 0, i) + distance(metric, 0, j) - shape * distance(metric, i, j)
+    """Of driving from i to j; `shape` is the classical route-shape parameter.
+
+    Joins that do away with a missing road to or from the depot come first, the shortest of them
+    first, however many such roads they spare.
+    """
+    home = distance_into(metric, 0, i)
+    out = distance(metric, 0, j)
+    spared = missing(metric) if is_missing(metric, max(home, out)) else home + out
+    return spared - shape * distance(metric, i, j)
 
 
 def savings_of(metric: Metric, pairs: Nodes, shape: float = 1.0) -> Floats:

@@ -12,6 +12,7 @@ import pytest
 
 from routelab import learning, solvers
 from routelab.solvers import jit, sources
+from routelab.solvers.instance import MetricKind
 from routelab.solvers.warm_up import are_compiled, load_kernels
 
 CALLEE = """
@@ -96,17 +97,17 @@ def test_the_hash_follows_every_form_of_import(write, statement):
 
 def test_a_kernel_is_saved_loaded_and_compiled_anew_when_its_callee_changes(write, tmp_path):
     modules = [f"{PACKAGE}.caller"]
-    assert not are_compiled(modules, True)
-    load_kernels(modules, True)
+    assert not are_compiled(modules, MetricKind.TABLE)
+    load_kernels(modules, MetricKind.TABLE)
     assert len(scaled().signatures) == 1
     assert list((tmp_path / "cache").rglob("*.nbc"))
     write()
-    assert are_compiled(modules, True)
-    assert are_compiled(modules, False)  # since it takes no metric
+    assert are_compiled(modules, MetricKind.TABLE)
+    assert are_compiled(modules, MetricKind.PLANE)  # since it takes no metric
     assert scaled()(np.ones(1), 0) == 2
     assert scaled().stats.cache_hits
     write(callee=CALLEE.format(3))
-    assert not are_compiled(modules, True)
+    assert not are_compiled(modules, MetricKind.TABLE)
     assert scaled()(np.ones(1), 0) == 3
 
 
@@ -126,7 +127,7 @@ def test_kernels_run_without_reference_counts_and_so_cannot_allocate(write):
 
 def test_a_cache_that_cannot_be_made_is_done_without(write, tmp_path):
     (tmp_path / "cache").write_text("a file where the folder should be")
-    load_kernels([f"{PACKAGE}.caller"], True)
+    load_kernels([f"{PACKAGE}.caller"], MetricKind.TABLE)
     assert len(scaled().signatures) == 1
     assert not list(tmp_path.rglob("*.nbi"))
 
@@ -136,15 +137,15 @@ def test_a_full_cache_is_done_without_and_filled_later(write):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (3000, before[1]))  # room for the index alone
     try:
-        load_kernels(modules, True)
+        load_kernels(modules, MetricKind.TABLE)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert len(scaled().signatures) == 1
     write()
-    assert not are_compiled(modules, True)
-    load_kernels(modules, True)
+    assert not are_compiled(modules, MetricKind.TABLE)
+    load_kernels(modules, MetricKind.TABLE)
     write()
-    assert are_compiled(modules, True)
+    assert are_compiled(modules, MetricKind.TABLE)
 
 
 def test_every_kernel_declares_its_types():
@@ -155,4 +156,4 @@ def test_every_kernel_declares_its_types():
     kernels = [kernel for found in jit.KERNELS.values() for kernel in found]
     assert len(kernels) > 20
     for kernel in kernels:
-        assert len(kernel.declared[True]) == kernel.py_func.__code__.co_argcount, kernel
+        assert len(kernel.declared(MetricKind.TABLE)) == kernel.py_func.__code__.co_argcount, kernel
