@@ -12,6 +12,9 @@ from functools import partial
 import psutil
 
 _AGENT = re.compile(r"ray::\w+Agent|ray/dashboard/agent.py|ray/_private/runtime_env/agent/")
+#: Once they run, Ray's Python processes replace their command line by a title.
+_TITLE = "ray::"
+_SECONDS_TO_DIE = 3
 
 
 @contextmanager
@@ -49,7 +52,30 @@ def forget_token() -> None:
 
 def agents() -> Iterator[int]:
     """Those of our Ray. Left alone, they spend a minute trying to report a killed driver."""
+    for process, command in _descendants():
+        with suppress(psutil.Error):
+            if process.ppid() != os.getpid() and _AGENT.search(command):
+                yield process.pid
+
+
+def end_strays(folder: str) -> None:
+    """Kills the descendants that are left of the Ray with that temporary folder.
+
+    A worker that was starting just as its Ray ended would wait for it, and make the folder again.
+    """
+    strays = [
+        process
+        for process, command in _descendants()
+        if folder in command or command.startswith(_TITLE)
+    ]
+    for process in strays:
+        with suppress(psutil.Error):
+            process.kill()
+    psutil.wait_procs(strays, timeout=_SECONDS_TO_DIE)
+
+
+def _descendants() -> Iterator[tuple[psutil.Process, str]]:
+    """With their command lines."""
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if process.ppid() != os.getpid() and _AGENT.search(" ".join(process.cmdline())):
-                yield process.pid
+            yield process, " ".join(process.cmdline())

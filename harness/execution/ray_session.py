@@ -75,6 +75,8 @@ def node_variables() -> dict[str, str]:
     return _ALWAYS | {
         "RAY_worker_niceness": "0",  # or any other program starves timed runs
         "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": str(store),
+        # Only a dashboard reads these, and sending the last ones to a dead head takes 5 s or more.
+        "RAY_task_events_report_interval_ms": "0",
         # Nothing reads the metrics. The two servers that stay get free ports, not fixed ones.
         "RAY_enable_metrics_collection": "0",
         "AUTOSCALER_METRIC_PORT": "0",

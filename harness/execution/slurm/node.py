@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from routelab.harness.execution.private_home import private_home
+from routelab.harness.execution.ray_internals import end_strays
 from routelab.harness.execution.ray_session import environment, node_variables
 from routelab.harness.system.console import say
 from routelab.harness.system.machine import cores
@@ -36,6 +37,7 @@ class Invitation(NamedTuple):
 @contextmanager
 def job_environment() -> Iterator[Path]:
     """Temporary files go into folders that end with the block. Gives the one for Ray."""
+    adopt_orphans()
     # Ray keeps sockets there, whose paths must be short, and a cluster's $TMPDIR often is not.
     short = os.environ.get("RAY_TMPDIR", "/tmp")
     with _scratch(None) as for_solvers, _scratch(short) as for_ray:
@@ -49,7 +51,10 @@ def job_environment() -> Iterator[Path]:
         with environment(variables):
             for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"):
                 os.environ.pop(name, None)  # they belong to some other cluster
-            yield Path(for_ray)
+            try:
+                yield Path(for_ray)
+            finally:
+                end_strays(for_ray)
 
 
 def _scratch(parent: str | None) -> tempfile.TemporaryDirectory[str]:
@@ -64,7 +69,6 @@ def gpus() -> int:
 def serve(descriptor: int) -> NoReturn:
     """What srun starts on a node. It stays in the cluster until its input ends."""
     signal.signal(signal.SIGTERM, _leave)
-    adopt_orphans()
     with open(descriptor, "rb") as lifeline:
         line = lifeline.readline()
         with suppress(KeyboardInterrupt):
