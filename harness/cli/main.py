@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from routelab.harness.cli import experiments, results, single, slurm, studies
+from routelab.harness.cli import experiments, results, single, slurm, studies, tuning
 from routelab.harness.cli.downloads import OfferingDownloads
 
 
@@ -27,6 +27,7 @@ for _command in (
     single.fetch,
     single.solvers,
     experiments.run,
+    tuning.tune,
     experiments.describe,
     results.query,
     results.table,

@@ -20,6 +20,8 @@ class Job:
     identify: Callable[[Row, Outcome], Row]
     #: For a task that spreads over all the workers: gets them ready, and returns the task to do.
     spread: Callable[[PoolMap], Task] | None = None
+    #: Is given the finished rows, just before they are stored.
+    then: Callable[[list[Row], Outcome], None] | None = None
 
 
 class Batch:

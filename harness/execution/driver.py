@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from operator import itemgetter
 
 from routelab.harness.execution.batch import Batch
+from routelab.harness.execution.campaign import Campaign
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.fan_out import PoolMap, fan_out
 from routelab.harness.execution.ledger import Ledger, Setbacks
-from routelab.harness.execution.pools import open_pool
+from routelab.harness.execution.pools import Pool, open_pool
 from routelab.harness.execution.stream import Stream
 from routelab.harness.execution.supervision import default_memory
-from routelab.harness.results.store import Row, Writer
+from routelab.harness.results.store import ABOUT_A_FAILURE, Row, Writer
 from routelab.harness.system.console import Meter
 
 
@@ -50,6 +52,39 @@ def execute(
     return Tally(total, len(missing), failed, work, new.disturbed, tuple(earlier.lines))
 
 
+def pursue(campaign: Campaign, writer: Writer, pool: Pool) -> None:
+    """Computes and stores the rows that a campaign asks for, until it asks for no more."""
+    done_before, count = campaign.progress()
+    with Meter(campaign.noun, count, count - done_before) as meter:
+
+        def show(_stored: int, failed: int, _work: float) -> None:
+            done, _ = campaign.progress()
+            if done > done_before:
+                meter.show(done, failed, done - done_before)
+
+        ledger = Ledger(campaign, writer, show, pool.slots)
+        try:
+            Stream(pool, ledger).follow(campaign.next_job)
+        finally:
+            ledger.flush()
+    writer.compact(everything=True)
+
+
+def settled_rows(
+    campaign: Campaign, writer: Writer, cluster: Cluster, retry_failed: bool
+) -> dict[str, Row]:
+    """The stored runs that are not to be done again, by `task_id`, without routes and traces."""
+    measured = "instance_id", "seed", "cost_in_time", "seconds", "cpu_seconds"
+    rows = writer.rows([*ABOUT_A_FAILURE, *measured])
+    latest = {row["task_id"]: row for row in sorted(rows, key=itemgetter("finished"))}
+    return {
+        task_id: row
+        for task_id, row in latest.items()
+        if row["status"] == "ok"
+        or not (retry_failed or _deserves_another_try(row, campaign, cluster))
+    }
+
+
 def _take_stock(
     batch: Batch, writer: Writer, cluster: Cluster, retry_failed: bool
 ) -> tuple[int, set[str], Setbacks]:
@@ -85,7 +120,7 @@ def _compute(
 ) -> Setbacks:
     with open_pool(cluster, batch.needs()) as pool, Meter(batch.noun, len(missing), work) as meter:
         batch.begin()
-        ledger = Ledger(batch, writer, meter, pool.slots)
+        ledger = Ledger(batch, writer, meter.show, pool.slots)
         try:
             Stream(pool, ledger).run(job for job in batch.jobs(missing) if not job.spread)
             # Runs that fan out go last and one at a time: none waits for a core that another holds.

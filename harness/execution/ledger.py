@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from routelab.harness.execution.batch import Batch, Job
 from routelab.harness.execution.tasks import Outcome
 from routelab.harness.results.store import Row, Writer
-from routelab.harness.system.console import Meter, say
+from routelab.harness.system.console import say
 
 FLUSH_SECONDS = 0.5
 _MOST_LINES = 5
@@ -49,12 +49,17 @@ class Setbacks:
 
 class Ledger:
     def __init__(
-        self, batch: Batch, writer: Writer, meter: Meter, workers: Callable[[], int]
+        self,
+        batch: Batch,
+        writer: Writer,
+        show: Callable[[int, int, float], None],
+        workers: Callable[[], int],
     ) -> None:
+        """`show` is told the rows that are stored, the failures among them, and their work."""
         self._workers = workers
         self._batch = batch
         self._writer = writer
-        self._meter = meter
+        self._show = show
         self._rows: list[Row] = []
         self._flushed_at = -math.inf
         self._stored = 0
@@ -72,6 +77,8 @@ class Ledger:
             row["cpu_seconds"] += helpers_cpu_seconds
             self._rows.append(row | job.identify(row, outcome))
         self._work += job.work
+        if job.then:
+            job.then(self._rows[-len(job.rows) :], outcome)
 
     def flush_if_due(self) -> None:
         if time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
@@ -92,7 +99,7 @@ class Ledger:
                 self.setbacks.add(row)
         for line in self.setbacks.lines[said:]:
             say(line)
-        self._meter.show(self._stored, self.setbacks.failed, self._work)
+        self._show(self._stored, self.setbacks.failed, self._work)
         self._writer.compact()
 
 

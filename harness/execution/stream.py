@@ -1,7 +1,8 @@
 """Keeping a pool busy with jobs, of which there may be millions."""
 
+import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from routelab.harness.execution.batch import Job
 from routelab.harness.execution.ledger import FLUSH_SECONDS, Ledger
-from routelab.harness.execution.pools import Pending, Pool
+from routelab.harness.execution.pools import LocalPool, Pending, Pool
 from routelab.harness.execution.tasks import INCOMPLETE, Outcome
 
 #: How often a run is tried that does not get its core. Any blip spoils a short one.
@@ -18,6 +19,11 @@ _ATTEMPTS = 4
 _ATTEMPTS_IF_SHORT = 8
 _SHORT_SECONDS = 0.5
 _LARGEST_CHUNK = 16
+#: The jobs under way for each worker, if they depend on earlier results.
+_LEAN_WINDOW = 1.25
+
+#: Gives up to so many further jobs.
+_Draw = Callable[[int], Iterable[Job]]
 
 
 class _Attempt(NamedTuple):
@@ -37,17 +43,35 @@ class Stream:
         self._chunk_size = 1
 
     def run(self, jobs: Iterator[Job]) -> None:
-        self._fill(jobs)
+        self._run(lambda count: islice(jobs, count), self._pool.window)
+
+    def follow(self, next_job: Callable[[], Job | None]) -> None:
+        """For jobs that depend on earlier results: each is asked for as late as can be."""
+
+        def one_job(_: int) -> list[Job]:
+            job = None if self._waiting else next_job()
+            return [job] if job else []
+
+        self._run(one_job, self._lean_window)
+
+    def _lean_window(self) -> int:
+        """A few jobs wait, to bridge the way to a worker and to make an autoscaler grow."""
+        if isinstance(self._pool, LocalPool):
+            return 1
+        return min(math.ceil(_LEAN_WINDOW * self._pool.slots()), self._pool.window())
+
+    def _run(self, draw: _Draw, window: Callable[[], int]) -> None:
+        self._fill(draw, window)
         while self._under_way:
             with suppress(Empty):
                 self._collect(self._finished.get(timeout=FLUSH_SECONDS / 2))
-            self._fill(jobs)
+            self._fill(draw, window)
             self._ledger.flush_if_due()
 
-    def _fill(self, jobs: Iterator[Job]) -> None:
-        while len(self._under_way) < self._pool.window():
+    def _fill(self, draw: _Draw, window: Callable[[], int]) -> None:
+        while len(self._under_way) < window():
             lacking = max(self._chunk_size - len(self._waiting), 0)
-            self._waiting += map(_Attempt, islice(jobs, lacking))
+            self._waiting += map(_Attempt, draw(lacking))
             if not self._waiting:
                 return
             chunk = self._next_chunk()

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from routelab.harness.instances.sources import is_path
+from routelab.harness.registry.callables import name_of
 from routelab.harness.specs.budget import MAX_SEED
 from routelab.harness.specs.settings import as_text, parse_spec
 from routelab.harness.system.files import StrPath, blame, read_text
@@ -85,6 +86,10 @@ class SolverEntry(_Strict):
                 other = "vary" if self.vary else "space"
                 raise ValueError(f"{key} is in {other}, so its grid can hold only one value")
         return self
+
+    def title(self) -> str:
+        """For messages."""
+        return self.name or (name_of(self.spec) if callable(self.spec) else str(self.spec))
 
     def grid_points(self) -> list[dict[str, str]]:
         combinations = itertools.product(*self.grid.values())

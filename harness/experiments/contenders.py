@@ -82,7 +82,7 @@ class Family:
         self._entry = entry
         self._folder = experiment.folder / entry.folder
         if callable(entry.spec):
-            with blame(f"solver {entry.name or name_of(entry.spec)}"):
+            with blame(f"solver {entry.title()}"):
                 self._function = pickled(entry.spec)
 
     def member(self, settings: dict[str, str]) -> tuple[str, Solver]:

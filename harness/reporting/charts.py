@@ -30,7 +30,7 @@ _NAME_LINES = (
 )
 #: Axes of gaps are linear below this, and logarithmic above.
 _SMALL_GAP = 0.1
-_CONFIG = {
+CONFIG = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
     "title": {"fontSize": 12, "fontWeight": "normal", "anchor": "start"},
@@ -145,7 +145,7 @@ def chart(points: list[Spec], layers: list[Spec], **more: Any) -> Spec:
         "width": _WIDTH,
         "height": _HEIGHT,
         "autosize": {"type": "fit-x", "contains": "padding"},
-        "config": _CONFIG,
+        "config": CONFIG,
         "data": {"values": points},
         "layer": layers,
         "resolve": {"legend": dict.fromkeys(_PEN_CHANNELS, "independent")},

@@ -39,7 +39,7 @@ def describe(results: Results = "results", **selection: Unpack[Selection]) -> st
 
 def methods(scores: Scores) -> str:
     scores.database.execute(_MADE_HERE)
-    parts = _instances, _solvers, _limits, _seeds, _machines, _imported
+    parts = _instances, _solvers, _tunings, _limits, _seeds, _machines, _imported
     return printable(" ".join(sentence for part in parts for sentence in part(scores)))
 
 
@@ -73,6 +73,20 @@ def _solvers(scores: Scores) -> Iterator[str]:
         phrases.append(f"{solver} ({details})" if details else solver)
     if phrases:
         yield f"We ran {joined(phrases)}."
+
+
+def _tunings(scores: Scores) -> Iterator[str]:
+    rows = scores.rows("""
+        select solver, trials, runs, len(fingerprints), space
+        from all_tunings semi join made_here using (solver)
+        qualify row_number() over (partition by solver order by finished desc) = 1 order by solver
+    """)
+    for solver, trials, runs, instances, space in rows:
+        yield (
+            f"{solver} was the best of {counted(trials, 'trial')} of Optuna's TPE with Wilcoxon "
+            f"racing, in {counted(runs, 'run')} on {counted(instances, 'tuning instance')} "
+            f"({space})."
+        )
 
 
 def _limits(scores: Scores) -> Iterator[str]:

@@ -19,13 +19,14 @@ _LONGEST_NAME = 50
 def save_figures(chapters: list[Chapter], folder: StrPath) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     for chapter in chapters:
-        drawn = [(figure.name, _files(figure.spec)) for figure in chapter.figures()]
+        drawn = [(figure.name, figure_files(figure.spec)) for figure in chapter.figures()]
         for name, files in [*drawn, *(_maps(chapter.scores) if chapter.scores else [])]:
             for form, content in files.items():
                 write_atomically(Path(folder, f"{chapter.prefix}{name}.{form}"), content)
 
 
-def _files(spec: Spec) -> dict[str, bytes]:
+def figure_files(spec: Spec) -> dict[str, bytes]:
+    """By their suffix."""
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     return {
         "svg": svg.encode(),

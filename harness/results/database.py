@@ -37,6 +37,8 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     database.execute("set enable_progress_bar = false")
     for table in SCHEMAS:
         _attach(database, table, folders)
+    if any(holds_results(folder, "tunings") for folder in folders):
+        database.execute((SQL / "tuned.sql").read_text())
     _load_catalogue(database)
     database.execute((SQL / "views.sql").read_text())
     apply_best_known(database, folders)

@@ -64,6 +64,34 @@ _COLUMNS = {
     "versions": {"solver": _TEXT, "code": _TEXT, "about": _TEXT, "inputs": pa.list_(_INPUT)},
     # A row for each change of `vary`: `solver` is `base` with one parameter at another value.
     "variations": {"solver": _TEXT, "base": _TEXT, "parameter": _TEXT, "value": _TEXT},
+    # A row when a trial begins, and another when it ends.
+    "trials": {
+        "study": _TEXT,
+        # The solver with its defaults, and with this trial's parameters.
+        "base": _TEXT,
+        "solver": _TEXT,
+        "budget": _TEXT,
+        "trial": _INT,
+        "parameters": pa.map_(_TEXT, _TEXT),
+        "state": _TEXT,
+        # How far it came in its order of instances, or of batches.
+        "steps": _INT,
+        "runs": _INT,
+        "failed": _INT,
+        "seconds": _REAL,
+        # Its score.
+        "failures": _INT,
+        "log_cost": _REAL,
+    },
+    # A row for each winner of a tuning, with the instances that it was tuned on.
+    "tunings": {
+        "solver": _TEXT,
+        "spec": _TEXT,
+        "space": _TEXT,
+        "trials": _INT,
+        "runs": _INT,
+        "fingerprints": pa.list_(_TEXT),
+    },
     "places": {
         "x": _FLOATS,
         "y": _FLOATS,
@@ -98,6 +126,8 @@ _COLUMNS = {
         "features": _FLOATS,
     },
 }
+# The runs of a tuning are kept apart, so that no table or report takes them for an experiment.
+_COLUMNS["trial_runs"] = _COLUMNS["runs"]
 SCHEMAS = {
     table: pa.schema(_EVERY_ROW | columns, metadata={FORMAT_KEY: str(FORMAT_VERSION)})
     for table, columns in _COLUMNS.items()

@@ -34,7 +34,7 @@ _FAN_IN = 16
 _TIERS = (0, 128_000, 2_000_000)  # bytes; files of one tier are merged, larger ones are left alone
 _MERGED_KEY = b"routelab_merged"
 _CHECKED_BYTES = 256_000_000  # in a larger table, only `repair` reads every byte
-_ABOUT_A_FAILURE = (
+ABOUT_A_FAILURE = (
     "task_id",
     "finished",
     "status",
@@ -140,7 +140,7 @@ class Writer:
             is_ok = pc.equal(statuses["status"], "ok")
             stock.succeeded.update(statuses["task_id"].filter(is_ok).to_pylist())
             if not pc.all(is_ok).as_py():
-                columns = [name for name in _ABOUT_A_FAILURE if name in parquet.schema_arrow.names]
+                columns = [name for name in ABOUT_A_FAILURE if name in parquet.schema_arrow.names]
                 for row in parquet.read(columns).filter(pc.invert(is_ok)).to_pylist():
                     other = stock.unsuccessful.get(row["task_id"], row)
                     stock.unsuccessful[row["task_id"]] = max(row, other, key=itemgetter("finished"))

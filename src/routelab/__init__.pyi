@@ -45,3 +45,7 @@ from .harness.experiments.recording import experiment_file as experiment_file
 from .harness.reporting.methods import describe as describe
 from .harness.execution.slurm.job import sbatch_script as sbatch_script
 from .harness.execution.slurm.job import slurm_cluster as slurm_cluster
+from .harness.tuning.findings import Comparison as Comparison
+from .harness.tuning.findings import TunedSolver as TunedSolver
+from .harness.tuning.findings import Tuning as Tuning
+from .harness.tuning.tuning import tune as tune

@@ -112,7 +112,15 @@ def test_a_cancelled_job_leaves_nothing(slurm):
 
 
 def test_an_array_compiles_into_one_cache_and_does_each_run_once(slurm):
-    command = ["run", "--instances", "generated:customers=20,count=4", "--solver", "savings", "--seeds", "3"]
+    command = [
+        "run",
+        "--instances",
+        "generated:customers=20,count=4",
+        "--solver",
+        "savings",
+        "--seeds",
+        "3",
+    ]
     # With this much memory each, the tasks need both nodes.
     job = slurm.submit(FOLDER, "--array=1-3 --mem=8000", *command)
     assert slurm.finish(job) == ["0:0"] * 3, log(slurm, f"{job}_1")

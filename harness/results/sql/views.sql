@@ -65,3 +65,18 @@ create view cut_labels as
 select run_id, instance, seed, iteration, unnest(first) as customer, unnest(score) as score,
     unnest(rows_of(features, len(first))) as features
 from all_cut_labels;
+
+-- `above_best` is in percent, and null for a trial with more failures than the best of its study.
+create view trials as
+with judged as (
+    select *, min({failures: failures, log_cost: log_cost}) filter (state = 'complete') over (partition by study) as best
+    from all_trials
+)
+select study, base, budget, trial, solver, state,
+    if(failures <= best.failures and isfinite(log_cost), 100 * (exp(log_cost - best.log_cost) - 1), null) as above_best,
+    runs, failed, seconds, parameters, error
+from judged;
+
+create view trial_runs as
+select r.* exclude (reference_cost), best_known, if(status = 'ok', gap_to(cost, best_known), null) as gap
+from all_trial_runs r join instances using (instance_id);

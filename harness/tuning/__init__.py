@@ -1,0 +1,1 @@
+"""Finding a solver's best parameters on some instances, and testing them on others."""
