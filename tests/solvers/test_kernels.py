@@ -1,8 +1,11 @@
 """Declared types, the disk cache, and what they need of Numba's internals."""
 
+import errno
+import fcntl
 import importlib
 import pkgutil
 import resource
+import shutil
 import sys
 import textwrap
 
@@ -129,13 +132,13 @@ def test_a_cache_that_cannot_be_made_is_done_without(write, tmp_path):
     (tmp_path / "cache").write_text("a file where the folder should be")
     load_kernels([f"{PACKAGE}.caller"], MetricKind.TABLE)
     assert len(scaled().signatures) == 1
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_a_full_cache_is_done_without_and_filled_later(write):
     modules = [f"{PACKAGE}.caller"]
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, before[1]))  # room for the index alone
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, before[1]))  # less than a kernel
     try:
         load_kernels(modules, MetricKind.TABLE)
     finally:
@@ -146,6 +149,54 @@ def test_a_full_cache_is_done_without_and_filled_later(write):
     load_kernels(modules, MetricKind.TABLE)
     write()
     assert are_compiled(modules, MetricKind.TABLE)
+
+
+def test_nodes_that_compile_at_once_never_write_different_code_to_one_file(
+    write, tmp_path, monkeypatch
+):
+    """On a network file system a node may see neither the lock nor the new files of another."""
+    modules = [f"{PACKAGE}.caller"]
+    codegen = type(scaled().targetctx.codegen())
+
+    def become(cpu, cache):
+        monkeypatch.setattr(codegen, "magic_tuple", lambda _: ("linux", cpu, ""))
+        monkeypatch.setenv("ROUTELAB_CACHE", str(tmp_path / cache))
+        write()
+
+    written = []
+    for cpu in ("old", "new"):
+        become(cpu, cache=cpu)
+        load_kernels(modules, MetricKind.TABLE)
+        written.append({file.name for file in (tmp_path / cpu).glob("kernels/*/*")})
+        shutil.copytree(tmp_path / cpu, tmp_path / "shared", dirs_exist_ok=True)
+    assert written[0].isdisjoint(written[1])
+    for cpu in ("old", "new"):
+        become(cpu, cache="shared")
+        assert scaled()(np.ones(1), 0) == 2
+        assert scaled().stats.cache_hits
+    become("a third", cache="shared")
+    assert not are_compiled(modules, MetricKind.TABLE)
+
+
+def test_a_cache_without_locks_is_filled_all_the_same(write, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    load_kernels([f"{PACKAGE}.caller"], MetricKind.TABLE)
+    write()
+    assert are_compiled([f"{PACKAGE}.caller"], MetricKind.TABLE)
+
+
+@pytest.mark.parametrize("size", [0, 1000])
+def test_a_kernel_that_a_crashed_node_cut_short_is_compiled_again(write, tmp_path, size):
+    scaled()(np.ones(1), 0)
+    (file,) = tmp_path.rglob("*.nbc")
+    file.write_bytes(file.read_bytes()[:size])
+    for is_loaded in (False, True):
+        write()
+        assert scaled()(np.ones(1), 0) == 2
+        assert bool(scaled().stats.cache_hits) == is_loaded
 
 
 def test_every_kernel_declares_its_types():
