@@ -23,6 +23,22 @@ distances = click.option(
 vehicles = click.option(
     "--vehicles", type=click.IntRange(1), metavar="K", help="The most routes allowed."
 )
+_TABLE_OPTIONS = (
+    click.option(
+        "--capacity", type=float, metavar="Q", help="For a table of stops: what a vehicle carries."
+    ),
+    click.option(
+        "--matrix",
+        metavar="FILE",
+        help="Its distances: road.csv, osrm.json or osrm.json:durations.",
+    ),
+    click.option(
+        "--duration-limit",
+        type=float,
+        metavar="L",
+        help="The most distance plus service time of one of its routes.",
+    ),
+)
 time = click.option("--time", metavar="T", help="Seconds (10) or seconds per customer (0.024n).")
 iterations = click.option(
     "--iterations", type=click.IntRange(1), metavar="N", help="Stop after N iterations."
@@ -45,6 +61,13 @@ retry_failed = click.option(
 )
 
 
+def table_of_stops(command: Command) -> Command:
+    """Adds `capacity`, `matrix` and `duration_limit`."""
+    for option in reversed(_TABLE_OPTIONS):
+        command = option(command)
+    return command
+
+
 def instances(*default: str) -> Callable[[Command], Command]:
     return click.option(
         "--instances",
@@ -52,7 +75,7 @@ def instances(*default: str) -> Callable[[Command], Command]:
         default=default,
         show_default=bool(default),
         metavar="PATH|GLOB|SET",
-        help="Files, a folder, a set (X, X:panel) or generated:customers=100. Repeatable.",
+        help="Files, a folder, a set (X:panel), generated:customers=100 or roads:... Repeatable.",
     )
 
 

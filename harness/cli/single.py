@@ -10,7 +10,7 @@ import routelab
 from routelab.harness.cli import options
 
 if TYPE_CHECKING:
-    from routelab import Instance, Result
+    from routelab import Instance, Result, Stops
 
 _JSON_FIELDS = (
     "cost",
@@ -22,12 +22,18 @@ _JSON_FIELDS = (
     "distances",
     "error",
 )
+#: The options that say what the instance is.
+_READING = ("capacity", "matrix", "duration_limit", "distances", "vehicles")
 
 
 @click.command()
 @click.argument("file")
 @click.option(
-    "--solver", default="auto", show_default=True, metavar="SPEC", help="name or name:key=value,..."
+    "--solver",
+    default="auto",
+    show_default=True,
+    metavar="SPEC",
+    help="name:key=value,..., my_solver.py:solve, or experiment.toml:NAME.",
 )
 @options.time
 @options.iterations
@@ -37,61 +43,76 @@ _JSON_FIELDS = (
 )
 @options.distances
 @options.vehicles
-@click.option("--initial", metavar="X.sol", help="Start from this solution.")
+@options.table_of_stops
 @click.option(
-    "--out", metavar="X.sol", help="Write the solution here; beside it if a better one is there."
+    "--initial", metavar="X.sol", help="Start from this solution (.sol, .csv or .geojson)."
+)
+@click.option(
+    "--out",
+    metavar="X.sol|X.csv|X.geojson",
+    help="Write the solution here; beside it if a better one is there.",
 )
 @click.option("--plot", metavar="X.png", help="Draw the routes (.png, .svg or .pdf).")
 @options.as_json
-def solve(
-    file: str, distances: str, vehicles: int, out: str, plot: str, as_json: bool, **settings: Any
-) -> None:
-    """Solve one instance. The default limit is 0.024n; Ctrl-C keeps the best so far."""
+def solve(file: str, out: str, plot: str, as_json: bool, **settings: Any) -> None:
+    """Solve a .vrp file, a table of stops (.csv), or a published instance such as X-n101-k25.
+
+    The default limit is 0.024n; Ctrl-C keeps the best so far.
+    """
     from routelab.harness.system.console import say
 
-    instance = routelab.read_instance(file, distances, vehicles)
-    _check_outputs(file, instance, out, plot)
-    result = routelab.solve(instance, **settings)
+    stops = routelab.read_stops(file, **{key: settings.pop(key) for key in _READING})
+    _check_outputs(stops, out, plot)
+    result = routelab.solve(stops, **settings)
     if not result.feasible:
         if as_json:
-            _show(result, as_json)
+            _show(stops, result, as_json)
         say(f"{file}: {settings['solver']} found no feasible solution ({result.error}).")
         raise SystemExit(1)
     saved_beside = False
     try:
         if out:
-            saved_beside = routelab.save_solution(out, instance, result.routes) != Path(out)
+            saved_beside = routelab.save_solution(out, stops, result.routes) != Path(out)
     finally:  # neither a full disk nor a closed pipe loses the solution
-        _show(result, as_json)
+        _show(stops, result, as_json)
     say(
-        f"Cost {result.cost:.12g} with {result.distances} distances: {len(result.routes)} routes, "
+        f"Cost {result.cost:.12g} with {_in_words(result.distances)}: {len(result.routes)} routes, "
         f"{result.iterations:,} iterations, {result.seconds:.2f} s."
     )
     if plot:
-        _draw(instance, result, Path(plot), keep_old=saved_beside)
+        _draw(stops.instance, result, Path(plot), keep_old=saved_beside)
 
 
-def _check_outputs(file: str, instance: "Instance", out: str | None, plot: str | None) -> None:
+def _in_words(distances: str) -> str:
+    return f"{distances} distances" + (" in metres" if distances == "great-circle" else "")
+
+
+def _check_outputs(stops: "Stops", out: str | None, plot: str | None) -> None:
     from routelab.harness.instances.saving import check_replaceable
     from routelab.harness.system.files import check_writable
 
     if out:
-        check_writable(out, file)
-        check_replaceable(out, instance)
+        check_writable(out, *stops.files)
+        check_replaceable(out, stops)
     if plot:
         from routelab.harness.reporting.maps import check_plottable
 
-        check_writable(plot, file)
-        check_plottable(instance, plot)
+        check_writable(plot, *stops.files)
+        check_plottable(stops.instance, plot)
     if out and plot and Path(out).resolve() == Path(plot).resolve():
         raise click.UsageError(f"{out}: --out and --plot name the same file")
 
 
-def _show(result: "Result", as_json: bool) -> None:
+def _show(stops: "Stops", result: "Result", as_json: bool) -> None:
+    from routelab.harness.instances.routes_csv import format_csv
     from routelab.harness.instances.sol import format_solution
 
     if as_json:
-        click.echo(json.dumps({name: getattr(result, name) for name in _JSON_FIELDS}))
+        fields = {name: getattr(result, name) for name in _JSON_FIELDS}
+        ids = {"ids": stops.ids_of(result.routes)} if stops.own_ids else {}
+        click.echo(json.dumps(fields | ids))
+    elif stops.own_ids:
+        click.echo(format_csv(stops, result.routes), nl=False)
     elif result.cost is not None:
         click.echo(format_solution(result.routes, result.cost), nl=False)
 
@@ -112,18 +133,20 @@ def _draw(instance: "Instance", result: "Result", plot: Path, keep_old: bool) ->
 @click.argument("solution")
 @options.distances
 @options.vehicles
+@options.table_of_stops
 @options.as_json
-def check(file: str, solution: str, distances: str, vehicles: int, as_json: bool) -> None:
-    """Recompute the cost and feasibility of a .sol file, or of a tour of LKH."""
-    instance = routelab.read_instance(file, distances, vehicles)
-    verdict = routelab.check(instance, solution)
+def check(file: str, solution: str, as_json: bool, **reading: Any) -> None:
+    """Recompute the cost and feasibility of a .sol, .csv or .geojson file, or of a tour of LKH."""
+    stops = routelab.read_stops(file, **reading)
+    instance = stops.instance
+    verdict = routelab.check(stops, solution)
     if as_json:
         fields = {name: getattr(verdict, name) for name in ("cost", "feasible", "status", "faults")}
         click.echo(json.dumps(fields | {"distances": instance.distances}))
     else:
         cost = "" if verdict.cost is None else f", cost {verdict.cost:.12g}"
         word = "feasible" if verdict.feasible else verdict.status
-        click.echo(f"{word}{cost} ({instance.distances} distances)")
+        click.echo(f"{word}{cost} ({_in_words(instance.distances)})")
         for fault in verdict.faults:
             click.echo(fault)
     if not verdict.feasible:

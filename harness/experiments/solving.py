@@ -16,8 +16,9 @@ from routelab.harness.execution.pools import open_pool
 from routelab.harness.execution.tasks import Shared
 from routelab.harness.experiments.attempt import WarmUp
 from routelab.harness.experiments.judging import Result, timed_run
-from routelab.harness.instances.checking import as_instance, as_routes
-from routelab.harness.instances.verify import verify
+from routelab.harness.instances.checking import check
+from routelab.harness.instances.single import Problem, as_stops
+from routelab.harness.instances.stops import Stops
 from routelab.harness.registry.callables import in_session, name_of
 from routelab.harness.registry.listing import DEFAULT_SOLVER
 from routelab.harness.registry.plugin import Plugin
@@ -28,12 +29,12 @@ from routelab.harness.specs.settings import parse_spec
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame
 from routelab.solvers.errors import require
-from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.instance import Routes
 from routelab.solvers.run import Run
 
 
 def solve(
-    instance: Instance | StrPath,
+    instance: Problem,
     solver: str | Callable[..., Any] = DEFAULT_SOLVER,
     *,
     time: str | float | None = None,
@@ -42,7 +43,7 @@ def solve(
     workers: int = 1,
     initial: Routes | StrPath | None = None,
 ) -> Result:
-    """Solves an instance, or a VRPLIB file, and verifies the answer.
+    """Solves an instance, stops, a file or a published instance, and verifies the answer.
 
     Ctrl-C ends the search early, with the best solution so far.
 
@@ -51,14 +52,15 @@ def solve(
         time: seconds, or seconds per customer as in `"0.024n"`, which is the default for a solver
             that does not stop by itself and has no iteration limit.
         workers: cores for this one run, with a solver that can use several. More than 1 starts Ray.
-        initial: routes, or a .sol file, to start from.
+        initial: routes, or a .sol, .csv or .geojson file, to start from.
 
     >>> from routelab import Instance
     >>> square = Instance([0, 1, 1, 1], 3, coordinates=[[0, 0], [0, 5], [5, 5], [5, 0]])
     >>> solve(square, "savings").cost
     20.0
     """
-    problem = as_instance(instance)
+    stops = as_stops(instance)
+    problem = stops.instance
     chosen = (
         Plugin(name_of(solver), in_session(solver), {}) if callable(solver) else resolve(solver)
     )
@@ -67,7 +69,7 @@ def solve(
     budget = Budget.parse(time, iterations).or_default(chosen.stops_by_itself())
     run = Run(seed, budget.time_limit(problem.customers), budget.iterations)
     if initial is not None:
-        run.initial = _checked_start(problem, initial)
+        run.initial = _checked_start(stops, initial)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))
         with blame(f"{chosen.spec} cannot run this"):
@@ -87,6 +89,7 @@ def solve(
         stack.enter_context(threadpool_limits(1))
         stack.enter_context(_stop_on_interrupt(run))
         result = timed_run(chosen, problem, run)
+    result = replace(result, error=result.error and stops.with_ids(result.error))
     if pool_map is None:
         return result
     return replace(result, cpu_seconds=result.cpu_seconds + pool_map.cpu_seconds)
@@ -98,9 +101,9 @@ def warm_workers(solver: Solver, instance: Shared, pool_map: PoolMap) -> None:
     pool_map.on_every_worker(instance, WarmUp(plain, plain.version()))
 
 
-def _checked_start(instance: Instance, initial: Routes | StrPath) -> Routes:
+def _checked_start(stops: Stops, initial: Routes | StrPath) -> Routes:
+    verdict = check(stops, initial)
     with blame(initial if isinstance(initial, str) else "the initial solution"):
-        verdict = verify(instance, as_routes(initial, instance))
         require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
     return verdict.routes
 

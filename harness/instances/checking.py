@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from routelab.harness.instances.loading import read_instance
-from routelab.harness.instances.sol import SolutionFile, read_solution
+from routelab.harness.instances.single import Problem, as_stops
+from routelab.harness.instances.sol import SolutionFile
+from routelab.harness.instances.solution_files import read_routes
 from routelab.harness.instances.verify import Verdict, verify
-from routelab.harness.system.files import StrPath
 from routelab.solvers.instance import GREAT_CIRCLE, Instance
 
 #: Published fractional costs were often summed in single precision.
@@ -18,19 +18,8 @@ _SUMMING_ERROR = 1e-6
 _ROUNDING_ERROR = 0.501
 
 
-def as_instance(instance: Instance | StrPath) -> Instance:
-    return instance if isinstance(instance, Instance) else read_instance(instance)
-
-
-def as_routes(solution: Any, instance: Instance) -> Any:
-    """The routes of a file; anything else as it is, for `verify` to judge."""
-    if isinstance(solution, str | os.PathLike):
-        return read_solution(solution, instance.customers).routes
-    return solution
-
-
-def check(instance: Instance | StrPath, solution: Any) -> Verdict:
-    """Recomputes the cost and feasibility of routes, a flat tour, or a solution file.
+def check(instance: Problem, solution: Any) -> Verdict:
+    """Recomputes the cost and feasibility of routes, a flat tour, or a .sol, .csv or .geojson file.
 
     A file that states another cost gets a fault that says so, and can still be feasible.
 
@@ -41,10 +30,15 @@ def check(instance: Instance | StrPath, solution: Any) -> Verdict:
     >>> check(line, [1, 0, 2, 0, 0]).cost
     20.0
     """
-    problem = as_instance(instance)
-    if not isinstance(solution, str | os.PathLike):
-        return verify(problem, solution)
-    file = read_solution(solution, problem.customers)
+    stops = as_stops(instance)
+    if isinstance(solution, str | os.PathLike):
+        verdict = _check_file(stops.instance, read_routes(solution, stops))
+    else:
+        verdict = verify(stops.instance, solution)
+    return replace(verdict, faults=tuple(map(stops.with_ids, verdict.faults)))
+
+
+def _check_file(problem: Instance, file: SolutionFile) -> Verdict:
     verdict = verify(problem, file.routes)
     if fits_stated_cost(file, verdict.cost):
         return verdict

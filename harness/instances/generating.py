@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from routelab.harness.instances.loading import read_instance
+from routelab.harness.instances.single import read_instance
 from routelab.harness.instances.sources import generated_cases
 from routelab.harness.instances.vrp import write_instance
 from routelab.harness.system.files import StrPath

@@ -7,10 +7,12 @@ from pathlib import Path
 from routelab.harness.instances.arrays import SUFFIXES
 from routelab.harness.instances.catalogue import catalogue
 from routelab.harness.instances.sol import read_solution
+from routelab.harness.instances.stop_table import NO_SETTINGS, TableSettings, is_table, read_table
+from routelab.harness.instances.stops import Stops
 from routelab.harness.instances.verify import Verdict, verify
 from routelab.harness.instances.vrp import VrpFile, read_vrp
 from routelab.harness.system.console import say
-from routelab.harness.system.files import StrPath, blame
+from routelab.harness.system.files import blame
 from routelab.solvers.errors import InputError, require, unknown
 from routelab.solvers.instance import Instance
 
@@ -23,6 +25,8 @@ class Case:
     instance: Instance
     #: The .sol file beside the instance's file, if it is feasible.
     reference: Verdict | None = None
+    #: The same instance with its ids, if it comes from a file.
+    stops: Stops | None = None
 
     @property
     def id(self) -> str:
@@ -31,28 +35,26 @@ class Case:
         return self.instance.fingerprint + ("" if fleet is None else f"-k{fleet}")
 
 
-def read_instance(
-    path: StrPath, distances: str | None = None, vehicles: int | None = None
-) -> Instance:
-    """Reads a VRPLIB file.
-
-    Args:
-        distances: `round` or `exact`. By default it is what the file's type fixes, else what the
-            catalogue lists for this data, else `round` for integer coordinates and `exact` for
-            fractional ones.
-        vehicles: a fleet limit, in place of the file's.
-    """
+def load_file(
+    path: Path,
+    distances: str | None = None,
+    vehicles: int | None = None,
+    settings: TableSettings = NO_SETTINGS,
+) -> Stops:
+    """A table of stops, with these `settings`, or a VRPLIB file."""
     if distances not in (None, "round", "exact"):
         raise unknown("distance convention", str(distances), ["round", "exact"])
+    if is_table(path, settings):
+        return read_table(path, settings, distances, vehicles)
     with blame(path):
         require(
-            Path(path).suffix.lower() not in SUFFIXES,
+            path.suffix.lower() not in SUFFIXES,
             "this is a file of many instances, for `routelab run --instances` or `read_instances`",
         )
         file = read_vrp(path)
         if distances is None and file.leaves_convention_open:
-            distances = _published_convention(file, Path(path))
-        return file.instance(distances, vehicles)
+            distances = _published_convention(file, path)
+        return Stops.numbered(file.instance(distances, vehicles), path)
 
 
 def _published_convention(file: VrpFile, path: Path) -> str | None:
@@ -74,9 +76,15 @@ def _published_convention(file: VrpFile, path: Path) -> str | None:
     return choices.pop() if len(choices) == 1 else None
 
 
-def load_case(path: Path, distances: str | None = None, vehicles: int | None = None) -> Case:
-    instance = read_instance(path, distances, vehicles)
-    return Case(path.stem, instance, _reference(path.with_suffix(".sol"), instance))
+def load_case(
+    path: Path,
+    distances: str | None = None,
+    vehicles: int | None = None,
+    settings: TableSettings = NO_SETTINGS,
+) -> Case:
+    stops = load_file(path, distances, vehicles, settings)
+    reference = _reference(path.with_suffix(".sol"), stops.instance)
+    return Case(path.stem, stops.instance, reference, stops)
 
 
 def _reference(path: Path, instance: Instance) -> Verdict | None:

@@ -61,12 +61,13 @@ class Numerals:
             return float(number.replace(",", "."))
         return math.nan
 
-    def all_at_once(self, cells: str) -> Floats | None:
-        """The quick way through cells with tabs between them; None if one needs a closer look."""
-        if any(mark in cells and mark not in self.decimal_marks for mark in _OTHER_MARK):
+    def all_at_once(self, cells: list[str]) -> Floats | None:
+        """The quick way, with NaN for an empty cell. None if any cell needs a closer look."""
+        text = "".join(cells)
+        if any(mark in text and mark not in self.decimal_marks for mark in _OTHER_MARK):
             return None
+        words = [cell.replace(",", ".") for cell in cells] if "," in text else cells
         with suppress(ValueError):
-            words = cells.replace(",", ".").split("\t")
             return np.array([word or "nan" for word in words], dtype=np.float64)
         return None
 

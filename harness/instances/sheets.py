@@ -87,7 +87,8 @@ class Sheet:
 
 def records(lines: list[str], separator: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, with their line numbers, after the first `skipped` lines."""
-    rows = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
+    ended = (line + "\n" for line in lines[skipped:])  # a cell in quotes keeps its line breaks
+    rows = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in rows:
             cells = list(map(str.strip, row))

@@ -25,6 +25,8 @@ _TOUR_SECTION = re.compile(r"^\s*TOUR_SECTION\s*:?", re.IGNORECASE | re.MULTILIN
 #: LKH writes `Length = 316`, or its penalty and the length as `Cost = 0_316`.
 _TOUR_LENGTH = re.compile(rf"\b(?:Length\s*=\s*|Cost\s*=\s*\d+_){_NUMBER}", re.IGNORECASE)
 _MAX_DIGITS = 18
+#: Those of a cost that we write.
+DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _whole_numbers(text: str) -> list[int]:
 
 def format_solution(routes: Routes, cost: float) -> str:
     lines = [f"Route #{k}: {' '.join(map(str, route))}\n" for k, route in enumerate(routes, 1)]
-    return "".join(lines) + f"Cost {format_number(round(cost, 6))}\n"
+    return "".join(lines) + f"Cost {format_number(round(cost, DECIMALS))}\n"
 
 
 def write_solution(path: StrPath, routes: Any, cost: float) -> None:

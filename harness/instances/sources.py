@@ -13,10 +13,18 @@ from typing import TYPE_CHECKING, Any
 from routelab.harness.instances.arrays import SUFFIXES, Arrays, read_arrays
 from routelab.harness.instances.catalogue import Known, catalogue, members
 from routelab.harness.instances.loading import Case, load_case
+from routelab.harness.instances.osrm import split_choice
 from routelab.harness.instances.sets import SETS, MissingSetError, data_folder, set_named
+from routelab.harness.instances.stop_table import (
+    NO_SETTINGS,
+    TableSettings,
+    count_customers,
+    is_table,
+)
+from routelab.harness.instances.stops import Stops
 from routelab.harness.instances.uniform import Uniform
 from routelab.harness.instances.vrp import chosen_convention, read_vrp
-from routelab.harness.specs.settings import build, parse_spec
+from routelab.harness.specs.settings import as_text, build, format_spec, parse_spec
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath, blame
 from routelab.solvers.errors import require, unknown
@@ -35,6 +43,7 @@ _SPLITS = {
 }
 _SLICE = re.compile(r"\[ *(-?\d+)? *: *(-?\d+)? *(?:: *(-?\d+)? *)?\]$")
 _SIZES = re.compile(r"[:,]customers=([^:,/]*)$")
+_TABLE_WITH_SETTINGS = re.compile(r"\.(?:csv|tsv|txt)(:\s*[\w-]+\s*=.*)", re.IGNORECASE)
 
 #: Makes a case, given the distance convention and the fleet limit that the user asked for.
 _Loader = Callable[[str | None, int | None], Case]
@@ -47,22 +56,28 @@ class _Entry:
     load: _Loader
     #: Their number, or the file that tells it.
     customers: int | Path
+    is_table: bool = False
 
     def size(self) -> int:
         if isinstance(self.customers, int):
             return self.customers
+        if self.is_table:
+            return count_customers(self.customers)
         with blame(self.customers):
             return read_vrp(self.customers).customers
 
 
 @dataclass(frozen=True)
 class _Source:
-    """`X:train:customers=100-300[:5]`, taken apart."""
+    """`X:train:customers=100-300[:5]` or `stops.csv:capacity=50`, taken apart."""
 
     base: str
     fewest: int = 0
     most: float = math.inf
     part: slice | None = None
+    settings: TableSettings = NO_SETTINGS
+    #: The text of the size and the slice.
+    ending: str = ""
 
     @classmethod
     def parse(cls, text: str, folder: Path) -> "_Source":
@@ -86,6 +101,11 @@ class _Source:
                 fewest=int(bounds[0] or 0),
                 most=int(bounds[-1]) if bounds[-1] else math.inf,
             )
+        source = replace(source, ending=text.removeprefix(source.base))
+        if found := _TABLE_WITH_SETTINGS.search(source.base):
+            with blame(text):
+                settings = build(TableSettings, parse_spec(found[1])[1])
+            source = replace(source, base=source.base[: found.start(1)], settings=settings)
         return source
 
     def admits(self, customers: int) -> bool:
@@ -104,18 +124,47 @@ def read_instances(
     >>> [instance.capacity for instance in read_instances("uniform:customers=20[:2]")]
     [30.0, 30.0]
     """
-    return [case.instance for case in _cases(str(source), distances, vehicles)]
+    return [case.instance for case in cases_as_listed([str(source)], distances, vehicles)]
+
+
+def is_one_file(text: str) -> bool:
+    """Whether it is a plain path, rather than a name, a recipe or a source with an ending."""
+    return is_path(text, Path()) and _Source.parse(text, Path()).base == text
+
+
+def load_one(
+    text: str, distances: str | None, vehicles: int | None, settings: TableSettings
+) -> Stops:
+    """The instance of a source that must hold only one."""
+    entries = _chosen(text, settings)
+    require(
+        len(entries) == 1,
+        f"{text}: these are {len(entries):,} instances; take one with a slice such as [:1], "
+        "or use `routelab run`",
+    )
+    case = entries[0].load(distances, vehicles)
+    return case.stops or Stops.numbered(case.instance)
 
 
 def load_cases(
-    sources: Iterable[str | Instance], distances: str | None = None, vehicles: int | None = None
+    sources: Iterable[str | Instance],
+    distances: str | None = None,
+    vehicles: int | None = None,
+    settings: TableSettings = NO_SETTINGS,
 ) -> list[Case]:
-    """Every instance that the sources name. One that is named twice counts once."""
+    """Every instance that the sources name. One that is named twice counts once.
+
+    Args:
+        settings: for every table of stops among them.
+    """
     cases: dict[str, Case] = {}
     copies = []
-    for case in cases_as_listed(sources, distances, vehicles):
+    for case in cases_as_listed(sources, distances, vehicles, settings):
         if cases.setdefault(case.id, case).name != case.name:
             copies.append(case)
+    settings.require_table(
+        any(case.stops and case.stops.own_ids for case in [*cases.values(), *copies])
+    )
     if copies:
         first = copies[0]
         more = f"; likewise {len(copies) - 1:,} more" if len(copies) > 1 else ""
@@ -124,13 +173,16 @@ def load_cases(
 
 
 def cases_as_listed(
-    sources: Iterable[str | Instance], distances: str | None, vehicles: int | None
+    sources: Iterable[str | Instance],
+    distances: str | None,
+    vehicles: int | None,
+    settings: TableSettings = NO_SETTINGS,
 ) -> Iterator[Case]:
     for index, source in enumerate(sources):
         if isinstance(source, Instance):
             yield _given(f"instance/{index:05}", source, distances, vehicles)
         else:
-            yield from _cases(source, distances, vehicles)
+            yield from (entry.load(distances, vehicles) for entry in _chosen(source, settings))
 
 
 def is_path(source: str, folder: Path) -> bool:
@@ -139,6 +191,23 @@ def is_path(source: str, folder: Path) -> bool:
     word = base.partition(":")[0]
     named = word in _RECIPES or set_named(word) or word.lower() in catalogue()
     return not named or (folder / base).is_file() or any((folder / base).glob("*.vrp"))
+
+
+def with_paths(text: str, moved: Callable[[str], str], folder: Path) -> str:
+    """A source whose paths count from `folder`, with each of them put through `moved`."""
+    if not is_path(text, folder):
+        return text
+    source = _Source.parse(text, folder)
+    settings = source.settings
+    if settings.matrix:
+        settings = replace(settings, matrix=moved_matrix(settings.matrix, moved))
+    written = {key: as_text(value) for key, value in settings.given().items()}
+    return format_spec(moved(source.base), written) + source.ending
+
+
+def moved_matrix(matrix: str, moved: Callable[[str], str]) -> str:
+    file, choice = split_choice(matrix)
+    return f"{moved(file)}:{choice}" if choice else moved(file)
 
 
 def _given(name: str, instance: Instance, distances: str | None, vehicles: int | None) -> Case:
@@ -151,20 +220,24 @@ def _given(name: str, instance: Instance, distances: str | None, vehicles: int |
         return Case(name, replace(instance, **changes))
 
 
-def _cases(text: str, distances: str | None, vehicles: int | None) -> list[Case]:
+def _chosen(text: str, settings: TableSettings) -> list[_Entry]:
     source = _Source.parse(text, Path())
+    with blame(text):
+        source = replace(source, settings=source.settings.joined(settings))
     entries = _entries(source)
     if source.has_sizes:
         entries = [entry for entry in entries if source.admits(entry.size())]
         require(entries, f"{text}: no instance is of that size")
     chosen = entries[source.part or slice(None)]
     require(chosen, f"{text}: this takes none of the {len(entries):,} instances")
-    return [entry.load(distances, vehicles) for entry in chosen]
+    return chosen
 
 
 def _entries(source: _Source) -> list[_Entry]:
     if is_path(source.base, Path()):
-        return [entry for path in _files(source.base) for entry in _file_entries(path)]
+        return [
+            entry for path in _files(source.base) for entry in _file_entries(path, source.settings)
+        ]
     word, _, settings_text = source.base.partition(":")
     if word not in _RECIPES:
         return _published(source)
@@ -177,9 +250,9 @@ def _entries(source: _Source) -> list[_Entry]:
         return _array_entries(uniform.name, uniform.draw())
 
 
-def _file_entries(path: Path) -> list[_Entry]:
+def _file_entries(path: Path, settings: TableSettings) -> list[_Entry]:
     if path.suffix.lower() not in SUFFIXES:
-        return [_Entry(partial(load_case, path), path)]
+        return [_Entry(partial(load_case, path, settings=settings), path, is_table(path, settings))]
     with blame(path):
         return _array_entries(path.stem, read_arrays(path))
 

@@ -55,13 +55,19 @@ class VrpFile:
         return self.fields["distances"] is None and "matrix" not in self.fields
 
     def instance(self, distances: str | None = None, vehicles: int | None = None) -> Instance:
-        fields = dict(self.fields)
+        return instance_of(self.fields, distances, vehicles)
+
+
+def instance_of(given: dict[str, Any], distances: str | None, vehicles: int | None) -> Instance:
+    """From a file's keyword arguments for `Instance`, and the two options that replace them."""
+    fields = dict(given)
+    if "matrix" not in fields:
         fields["distances"] = chosen_convention(fields["distances"], distances)
-        if vehicles is not None:
-            fields["vehicles"] = vehicles
-        if distances == "round" and "matrix" in fields:
-            fields["matrix"] = np.floor(fields["matrix"] + 0.5)
-        return Instance(**fields)
+    elif distances == "round":
+        fields["matrix"] = np.floor(fields["matrix"] + 0.5)
+    if vehicles is not None:
+        fields["vehicles"] = vehicles
+    return Instance(**fields)
 
 
 def chosen_convention(own: str | None, asked: str | None) -> str | None:

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from routelab.harness.instances.checking import as_instance, as_routes
+from routelab.harness.instances.checking import check
 from routelab.harness.instances.drawing import flat_places
-from routelab.harness.instances.verify import verify
+from routelab.harness.instances.single import Problem, as_stops
 from routelab.harness.system.console import printable
 from routelab.harness.system.files import StrPath, has_content, write_atomically
 from routelab.solvers.errors import require
@@ -46,13 +46,12 @@ def check_plottable(instance: Instance, out: StrPath | None) -> None:
     )
 
 
-def plot(
-    instance: Instance | StrPath, solution: Routes | StrPath, out: StrPath | None = None
-) -> Figure:
-    """Draws routes, or a .sol file. With `out`, also writes the figure as PNG, SVG or PDF."""
-    problem = as_instance(instance)
+def plot(instance: Problem, solution: Routes | StrPath, out: StrPath | None = None) -> Figure:
+    """Draws routes, or a solution file. With `out`, also writes the figure as PNG, SVG or PDF."""
+    stops = as_stops(instance)
+    problem = stops.instance
     check_plottable(problem, out)
-    verdict = verify(problem, as_routes(solution, problem))
+    verdict = check(stops, solution)
     require(verdict.routes, "; ".join(verdict.faults))
     with _styled():
         figure = Figure(figsize=(7, 7))

@@ -1,10 +1,12 @@
 """Reading users' text files, and writing files so that they are whole or absent."""
 
 import fcntl
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -12,6 +14,8 @@ from routelab.solvers.errors import InputError, require
 
 StrPath = str | os.PathLike[str]
 MAX_FILE_BYTES = 1_000_000_000
+#: The first that fits counts. The likeliest by its letters can be cp1252 for a table in UTF-8.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 
 
 @contextmanager
@@ -34,11 +38,18 @@ def read_bytes(path: StrPath) -> bytes:
 
 def read_text(path: StrPath) -> str:
     """The file's text, with plain line ends."""
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-    text = str(from_bytes(read_bytes(path), threshold=1e9, cp_isolation=encodings).best() or "")
+    readings = from_bytes(read_bytes(path), threshold=1e9, cp_isolation=_ENCODINGS)
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=""))
     require(text.strip(), "the file is empty")
     require("\0" not in text, "this is not a plain text file")
     return text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\x1a")
+
+
+def read_json(path: StrPath) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: this is not JSON ({error.msg})") from None
 
 
 def check_writable(path: StrPath, *inputs: StrPath) -> None:

@@ -11,7 +11,9 @@ from .harness.importing.importing import import_results as import_results
 from .harness.instances.fetching import fetch as fetch
 from .harness.instances.generating import generate as generate
 from .harness.instances.loading import Instance as Instance
-from .harness.instances.loading import read_instance as read_instance
+from .harness.instances.single import read_instance as read_instance
+from .harness.instances.single import read_stops as read_stops
+from .harness.instances.stops import Stops as Stops
 from .harness.instances.saving import save_solution as save_solution
 from .harness.instances.sources import read_instances as read_instances
 from .harness.instances.sol import read_solution as read_solution
