@@ -24,6 +24,7 @@ from routelab.harness.cli.results import many_results, selection
 @options.iterations
 @options.distances
 @options.vehicles
+@options.table_of_stops
 @click.option(
     "--timeout", type=float, metavar="SECONDS", help="Stop any run by force after this long."
 )

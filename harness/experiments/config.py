@@ -5,12 +5,16 @@ import itertools
 import os
 import tomllib
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from routelab.harness.instances.sources import is_path
+from routelab.harness.instances.loading import Case
+from routelab.harness.instances.sources import load_cases, moved_matrix, with_paths
+from routelab.harness.instances.stop_table import TableSettings
+from routelab.harness.instances.stops import Stops
 from routelab.harness.registry.callables import name_of
 from routelab.harness.specs.budget import MAX_SEED
 from routelab.harness.specs.settings import as_text, parse_spec
@@ -117,6 +121,8 @@ def _entry(solver: Any) -> Any:
 def _source(source: Any) -> str | Instance:
     if isinstance(source, Instance):
         return source
+    if isinstance(source, Stops):
+        return source.instance
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"give a file, a set or an Instance, not {source!r:.60}")
     return str(source)
@@ -154,11 +160,20 @@ class Experiment(_Strict):
     iterations: _Counts | None = None
     distances: Literal["round", "exact"] | None = None
     vehicles: _Count | None = None
+    #: These three are for every table of stops among the instances.
+    capacity: _Positive | None = None
+    matrix: Annotated[str, BeforeValidator(str)] | None = None
+    duration_limit: _Positive | None = None
     #: Seconds after which any run is stopped by force.
     timeout: _Positive | None = None
     passmark: PassMarkEntry | None = None
     #: Where files that solvers name are looked for.
     folder: Path = Path()
+
+    def cases_of(self, sources: list[Any]) -> list[Case]:
+        """Loads `instances` or `test`, under this experiment's settings."""
+        settings = TableSettings(self.capacity, self.matrix, self.duration_limit)
+        return load_cases(sources, self.distances, self.vehicles, settings)
 
 
 def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
@@ -173,9 +188,11 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
         except tomllib.TOMLDecodeError as error:
             raise InputError(str(error)) from None
         written = Experiment(**settings)
+    moved = partial(_from, folder)
     found: dict[str, Any] = {
-        "instances": [_from(folder, source) for source in written.instances],
-        "test": [_from(folder, source) for source in written.test],
+        "instances": [with_paths(source, moved, folder) for source in written.instances],
+        "test": [with_paths(source, moved, folder) for source in written.test],
+        "matrix": written.matrix and moved_matrix(written.matrix, moved),
         "solvers": written.solvers,
         "folder": folder / written.folder,
     }
@@ -214,8 +231,6 @@ def _declared_as(asked: SolverEntry, declared: list[SolverEntry]) -> list[Solver
 
 
 def _from(folder: Path, source: str) -> str:
-    if not is_path(source, folder):
-        return source
     plain = folder / Path(source).expanduser()
     return str(
         plain if plain.exists() else Path(glob.escape(str(folder))) / Path(source).expanduser()

@@ -20,7 +20,6 @@ from routelab.harness.experiments.shards import Shard, Share, batches_of
 from routelab.harness.experiments.variations import store_variations
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.instances.loading import Case
-from routelab.harness.instances.sources import load_cases
 from routelab.harness.registry.solver import announce_compiling
 from routelab.harness.results.store import Row
 from routelab.solvers.errors import require
@@ -55,7 +54,7 @@ class Plan(Batch):
         self._seeds = list(dict.fromkeys(experiment.seeds))
         self._versions = Versions(results, cluster)
         self._contenders = contenders_of(experiment, cluster, self._versions, redo)
-        self.cases = load_cases(experiment.instances, experiment.distances, experiment.vehicles)
+        self.cases = experiment.cases_of(experiment.instances)
         count = len(self.cases) * len(self._contenders) * len(self._seeds)
         require(count <= MAX_RUNS, f"{count:,} runs are more than the limit of {MAX_RUNS:,}")
         self._share = shard and Share(shard, self.cases, self._contenders, self._seeds)

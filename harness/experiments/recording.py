@@ -12,7 +12,7 @@ import tomlkit
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.ledger import now
 from routelab.harness.experiments.config import Experiment, read_experiment
-from routelab.harness.instances.sources import is_path
+from routelab.harness.instances.sources import moved_matrix, with_paths
 from routelab.harness.registry.callables import name_of
 from routelab.harness.results.database import connect
 from routelab.harness.results.solver_notes import SolverNote, solver_notes
@@ -73,7 +73,7 @@ def _as_toml(experiment: Experiment, folder: Path) -> str:
 
     def listed(sources: list[Any]) -> list[str]:
         named = [source for source in sources if isinstance(source, str)]
-        return [rebased(each) if is_path(each, Path()) else each for each in named]
+        return [with_paths(each, rebased, Path()) for each in named]
 
     entries = [entry for entry in experiment.solvers if not callable(entry.spec)]
     settings: dict[str, Any] = experiment.model_dump(
@@ -82,6 +82,8 @@ def _as_toml(experiment: Experiment, folder: Path) -> str:
     settings["instances"] = listed(experiment.instances)
     if experiment.test:
         settings["test"] = listed(experiment.test)
+    if experiment.matrix:
+        settings["matrix"] = moved_matrix(experiment.matrix, rebased)
     settings["folder"] = rebased(experiment.folder)
     settings["solvers"] = [entry.model_dump(exclude_defaults=True) for entry in entries]
     functions = [entry.spec for entry in experiment.solvers if callable(entry.spec)]

@@ -15,11 +15,13 @@ from routelab.harness.execution.fan_out import PoolMap
 from routelab.harness.execution.pools import open_pool
 from routelab.harness.execution.tasks import Shared
 from routelab.harness.experiments.attempt import WarmUp
+from routelab.harness.experiments.declared import declared_solver
 from routelab.harness.experiments.judging import Result, timed_run
 from routelab.harness.instances.checking import check
 from routelab.harness.instances.single import Problem, as_stops
 from routelab.harness.instances.stops import Stops
 from routelab.harness.registry.callables import in_session, name_of
+from routelab.harness.registry.executable import Executable
 from routelab.harness.registry.listing import DEFAULT_SOLVER
 from routelab.harness.registry.plugin import Plugin
 from routelab.harness.registry.resolve import resolve
@@ -48,7 +50,8 @@ def solve(
     Ctrl-C ends the search early, with the best solution so far.
 
     Args:
-        solver: a spec such as `hgs:population=12` or `my_solver.py:solve`, or a function.
+        solver: a spec such as `hgs:population=12` or `my_solver.py:solve`, a function, or
+            `experiment.toml:NAME` for a program or another solver that the file declares.
         time: seconds, or seconds per customer as in `"0.024n"`, which is the default for a solver
             that does not stop by itself and has no iteration limit.
         workers: cores for this one run, with a solver that can use several. More than 1 starts Ray.
@@ -61,9 +64,7 @@ def solve(
     """
     stops = as_stops(instance)
     problem = stops.instance
-    chosen = (
-        Plugin(name_of(solver), in_session(solver), {}) if callable(solver) else resolve(solver)
-    )
+    chosen = _solver_of(solver)
     cluster = Cluster(workers)
     require(0 <= seed <= MAX_SEED, f"the seed must be from 0 to {MAX_SEED}")
     budget = Budget.parse(time, iterations).or_default(chosen.stops_by_itself())
@@ -86,6 +87,8 @@ def solve(
             run.map, run.workers = pool_map, pool_map.workers
         elif workers > 1:
             say(f"{chosen.spec} uses one core; `auto` can use more.")
+        if isinstance(chosen, Executable):
+            stack.enter_context(_as_its_failure(chosen))
         stack.enter_context(threadpool_limits(1))
         stack.enter_context(_stop_on_interrupt(run))
         result = timed_run(chosen, problem, run)
@@ -93,6 +96,12 @@ def solve(
     if pool_map is None:
         return result
     return replace(result, cpu_seconds=result.cpu_seconds + pool_map.cpu_seconds)
+
+
+def _solver_of(solver: str | Callable[..., Any]) -> Solver:
+    if callable(solver):
+        return Plugin(name_of(solver), in_session(solver), {})
+    return declared_solver(solver) or resolve(solver)
 
 
 def warm_workers(solver: Solver, instance: Shared, pool_map: PoolMap) -> None:
@@ -106,6 +115,15 @@ def _checked_start(stops: Stops, initial: Routes | StrPath) -> Routes:
     with blame(initial if isinstance(initial, str) else "the initial solution"):
         require(verdict.routes and verdict.status != "invalid", "; ".join(verdict.faults))
     return verdict.routes
+
+
+@contextmanager
+def _as_its_failure(program: Executable) -> Iterator[None]:
+    """Our traceback says nothing about a program that crashed, or that gave nonsense."""
+    try:
+        yield
+    except (RuntimeError, TimeoutError, ValueError) as error:
+        raise ChildProcessError(f"{program.spec} failed: {error}") from error
 
 
 @contextmanager

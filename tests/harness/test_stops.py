@@ -365,3 +365,26 @@ def test_a_source_of_one_instance_goes_wherever_a_file_does(data):
     assert routelab.read_instance("roads:customers=5").customers == 5
     with pytest.raises(InputError, match="these are 10 instances"):
         routelab.solve("X:panel")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'instances = ["stops.csv"]\ncapacity = 1500\nmatrix = "../road.csv"',
+        'instances = ["*.csv:capacity=1500,matrix=../road.csv,customers=3[:1]"]',
+    ],
+)
+def test_an_experiment_finds_its_tables_and_reruns_on_an_edited_matrix(keys):
+    users.write(Path("study/stops.csv"), STOPS)
+    users.write(Path("study/my.py"), f"def solve(instance): return {ROUTES}")
+    users.write(Path("study/e.toml"), f'{keys}\nsolvers = ["my.py:solve"]')
+
+    def computed(path="study/e.toml"):
+        return routelab.run(routelab.read_experiment(path), "results", routelab.Cluster(1)).computed
+
+    assert computed() == 1
+    Path("again.toml").write_text(routelab.experiment_file("results"))
+    assert computed("again.toml") == 0
+    Path("road.csv").write_text(LABELLED.replace("22", "25"))
+    assert computed() == 1
+    assert [row["cost"] for row in users.stored(Path())] == [96, 99]
