@@ -71,7 +71,10 @@ def read_table(
     with blame(path):
         require(path.suffix.lower() not in _WORKBOOKS, "save the sheet as CSV first")
         table = _Table(path)
-        require(settings.capacity is not None, "a table of stops needs --capacity, or capacity=")
+        require(
+            settings.capacity is not None,
+            f"a table of stops needs --capacity, or a source such as {path.name}:capacity=50",
+        )
         require(
             table.points is not None or settings.matrix,
             "it needs the columns lat and lon, or x and y, or else --matrix",

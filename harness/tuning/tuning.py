@@ -15,7 +15,6 @@ from routelab.harness.experiments.recording import record
 from routelab.harness.experiments.running import run
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.instances.loading import Case
-from routelab.harness.instances.sources import load_cases
 from routelab.harness.registry.solver import announce_compiling
 from routelab.harness.results.store import open_writer
 from routelab.harness.system.console import say
@@ -81,8 +80,8 @@ class _Tuner:
         self._results = results
         self._cluster = cluster
         self._seeds = list(dict.fromkeys(experiment.seeds))
-        self._cases = load_cases(experiment.instances, experiment.distances, experiment.vehicles)
-        self._test_cases = load_cases(experiment.test, experiment.distances, experiment.vehicles)
+        self._cases = experiment.cases_of(experiment.instances)
+        self._test_cases = experiment.cases_of(experiment.test)
         _require_apart(self._cases, self._test_cases)
         count = len(self._cases) * len(self._seeds)
         require(count <= MAX_RUNS, f"{count:,} runs are more than the limit of {MAX_RUNS:,}")

@@ -22,7 +22,7 @@ def experiment(tmp_path):
 def test_a_program_runs_from_the_folder_of_its_file_at_one_point_of_its_grid(experiment, capsys):
     assert routelab.solve(SIX, f"{experiment}:mine", time=5).cost == 316
     assert "mine:first=2, the first of the 2 points" in capsys.readouterr().err
-    with pytest.raises(ChildProcessError, match="failed: .*customer 4 is visited more than once"):
+    with pytest.raises(ChildProcessError, match=r"failed: .*customer 4 is visited more than once"):
         routelab.solve(SIX, f"{experiment}:mine:first=4", time=5)
 
 

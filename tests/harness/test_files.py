@@ -27,8 +27,6 @@ def read(tmp_path, content):
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
 def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
     """With the default solver, whichever the row names."""
-    if case["file"] == "one-way-distances.vrp":
-        pytest.skip("the file is read, but the kernels take no one-way roads yet")
     path = INPUTS / case["file"]
     if word := case["error_mentions"]:
         with pytest.raises(InputError, match=f"(?i){path.name}: .*{word}"):
