@@ -55,14 +55,18 @@ def rows(slurm, sql, results):
     return routelab.query(sql, slurm.home / FOLDER / results).fetchall()
 
 
+def wait_until_held(slurm, job):
+    for node in NODES:
+        wait_for((slurm.home / f"{job}-{node}").exists, 240)
+
+
 def test_two_jobs_share_the_nodes_and_one_is_stopped_by_its_wall_time_and_resumed(slurm):
     (hold := slurm.home / "hold").touch()
     options = "--nodes=2 --mem=3000 --time=10"
     stopped = slurm.submit(FOLDER, options, *RUN, "--results", "first try")
     other = slurm.submit(FOLDER, options, *RUN, "--results", "other")
-    for job in (stopped, other):
-        for node in NODES:
-            wait_for((slurm.home / f"{job}-{node}").exists, 240)
+    wait_until_held(slurm, stopped)
+    wait_until_held(slurm, other)
     _check_tokens(slurm)
 
     # Slurm looks at limits every 30 s. By then this one is near enough for the signal.
@@ -103,8 +107,7 @@ def _check_tokens(slurm):
 def test_a_cancelled_job_leaves_nothing(slurm):
     (hold := slurm.home / "hold").touch()
     job = slurm.submit(FOLDER, "--nodes=2", *RUN, "--results", "cancelled")
-    for node in NODES:
-        wait_for((slurm.home / f"{job}-{node}").exists, 240)
+    wait_until_held(slurm, job)
     slurm.login.run(f"scancel {job}")
     slurm.finish(job)
     hold.unlink()
@@ -127,3 +130,39 @@ def test_an_array_compiles_into_one_cache_and_does_each_run_once(slurm):
     assert "Ray" not in log(slurm, f"{job}_1")
     sql = "select count(*), count(distinct run_id), count(distinct host), max(status) from stored_runs"
     assert rows(slurm, sql, "results/*") == [(12, 12, 2, "ok")]
+
+
+def test_tune_uses_both_nodes(slurm):
+    write(slurm.home / FOLDER / "code/tuned.py", """
+        import time
+        def solve(instance, size=1):
+            time.sleep(0.2)
+            customers = list(range(1, instance.customers + 1))
+            return [customers[at : at + size] for at in range(0, len(customers), size)]
+    """)  # fmt: skip
+    write(slurm.home / FOLDER / "code/tune.toml", """
+        instances = "uniform:customers=8,capacity=40,count=4"
+        test = "uniform:customers=9,capacity=40,count=4"
+        iterations = 1
+        solvers = [{ spec = "tuned.py:solve", space = { size = [1, 4] } }]
+    """)  # fmt: skip
+    command = ["tune", "code/tune.toml", "--trials", "4", "--results", "tuned"]
+    job = slurm.submit(FOLDER, "--nodes=2", *command)
+    assert slurm.finish(job) == ["0:0"], log(slurm, job)
+    assert "tuned.py:solve:size=" in log(slurm, job)
+    hosts = rows(slurm, "select distinct host from stored_runs order by 1", "tuned")
+    assert hosts == [(node,) for node in NODES]
+
+
+def test_a_job_outlives_a_node_that_goes_down(slurm):
+    """It goes last, since the node stays down."""
+    (hold := slurm.home / "hold").touch()
+    job = slurm.submit(FOLDER, "--nodes=2", *RUN, "--results", "lost")
+    wait_until_held(slurm, job)
+    slurm.login.run("scontrol update NodeName=worker State=DOWN Reason=test")
+    wait_for(lambda: not slurm.hosts["worker"].run("pgrep -x raylet; true"))
+    hold.unlink()
+    assert slurm.finish(job) == ["0:0"], log(slurm, job)
+    assert f"{SEEDS} new, 0 failed" in log(slurm, job)
+    assert rows(slurm, "select distinct host from runs where seed > 4", "lost") == [("head",)]
+    slurm.hosts["worker"].run("rm -r /tmp/routelab-*")  # there Slurm used SIGKILL

@@ -14,7 +14,6 @@ from typing import NamedTuple, NoReturn
 from routelab.harness.execution.private_home import private_home
 from routelab.harness.execution.ray_internals import end_strays
 from routelab.harness.execution.ray_session import environment, node_variables
-from routelab.harness.system.console import say
 from routelab.harness.system.machine import cores
 from routelab.harness.system.processes import ProcessTree, adopt_orphans, end_descendants
 
@@ -66,22 +65,24 @@ def gpus() -> int:
     return int(os.environ.get("SLURM_GPUS_ON_NODE", 0))
 
 
-def serve(descriptor: int) -> NoReturn:
+def serve(descriptor: int) -> None:
     """What srun starts on a node. It stays in the cluster until its input ends."""
     signal.signal(signal.SIGTERM, _leave)
-    with open(descriptor, "rb") as lifeline:
-        line = lifeline.readline()
-        with suppress(KeyboardInterrupt):
-            sys.exit(_take_part(Invitation(*json.loads(line)), descriptor) if line else 0)
-    sys.exit(0)
+    with suppress(KeyboardInterrupt), open(descriptor, "rb") as lifeline:
+        try:
+            if line := lifeline.readline():
+                _take_part(Invitation(*json.loads(line)), descriptor)
+        except OSError as error:
+            sys.exit(f"routelab on {os.environ['SLURMD_NODENAME']}: {error}")
 
 
 def _leave(*_: object) -> NoReturn:
+    """A second signal must not cut the clearing up short."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
-def _take_part(invitation: Invitation, lifeline: int) -> int:
+def _take_part(invitation: Invitation, lifeline: int) -> None:
     with (
         job_environment() as folder,
         environment(node_variables()),
@@ -92,13 +93,11 @@ def _take_part(invitation: Invitation, lifeline: int) -> int:
             ray = ProcessTree(_ray_start(invitation, folder), stdout=output, stderr=output)
             while ray.process.poll() is None:
                 if select.select([lifeline], [], [], _POLL_SECONDS)[0]:
-                    return 0
+                    return
         finally:
             end_descendants()
         output.seek(0)
-        for line in ["Ray has stopped.", *output.read().splitlines()[-_LAST_LINES:]]:
-            say(f"{os.environ['SLURMD_NODENAME']}: {line}")
-        return 1
+        raise OSError("".join(["Ray has stopped.\n", *output.readlines()[-_LAST_LINES:]]))
 
 
 def _ray_start(invitation: Invitation, folder: Path) -> list[str]:
