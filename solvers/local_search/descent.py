@@ -11,7 +11,7 @@ import numpy as np
 
 from routelab.solvers.instance import Nodes
 from routelab.solvers.jit import helper, inline, kernel, slicing, wide
-from routelab.solvers.local_search.moves import Move, apply_move, find_move
+from routelab.solvers.local_search.moves import Move, apply_move, find_move, move_string
 from routelab.solvers.local_search.state import (
     NEW_VISITS,
     ROUTE_LIST,
@@ -24,7 +24,7 @@ from routelab.solvers.local_search.state import (
     write_route,
 )
 from routelab.solvers.local_search.swap_star import swap_star
-from routelab.solvers.metric import is_directed
+from routelab.solvers.metric import distance, is_directed
 from routelab.solvers.penalties import Penalties, penalty
 from routelab.solvers.two_opt import reversal_margin
 
@@ -94,6 +94,21 @@ def _improve_pair(search: Search, u: Any, v: Any) -> bool:
 
 
 @inline
+def _try_directed(search: Search, u: Any, v: Any) -> bool:
+    """Further ways to make one follow the other, in the place of those that reverse a stretch."""
+    if u.route == v.route and move_string(search, u, v):
+        return True
+    # Moves cut a route after a node. So to enter v from u, u is tried with the node before v.
+    if distance(search.metric, v.place, u.place) < distance(search.metric, u.place, v.place):
+        u, v = v, u
+    if v.pred == 0 or v.pred == u.place:
+        return False
+    before = search.nodes[v.pred]
+    is_shorter = distance(search.metric, u.place, v.place) < max(u.to_succ, before.to_succ)
+    return is_shorter and _try_pair(search, u, before)
+
+
+@inline
 def _improve_customer(search: Search, customer: Any) -> int:
     """Tries the customer with each of its neighbours, and returns the steps that this took."""
     nodes = search.nodes
@@ -112,6 +127,7 @@ def _improve_customer(search: Search, customer: Any) -> int:
             _improve_pair(search, u, v)
             or (v.pred == 0 and _try_pair(search, u, nodes[start_of(search, v.route)]))
             or (u.pred == 0 and _try_pair(search, v, nodes[start_of(search, u.route)]))
+            or (is_directed(search.metric) and _try_directed(search, u, v))
         ):
             steps += 1 + (route_u.size + route_v.size) // _VISITS_REWRITTEN_PER_STEP
     u.tested = began

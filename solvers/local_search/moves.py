@@ -1,6 +1,7 @@
 """Relocate, swap, 2-opt and 2-opt* around two nodes.
 
 Every one of them exchanges two stretches of route, of which one may be empty, and may reverse both.
+Where reversing is dear, on a directed metric, a string of any length may move instead.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from routelab.solvers.local_search.state import (
     VISITS_B,
     Search,
     read_route,
+    start_of,
     write_route,
 )
 from routelab.solvers.metric import distance, is_directed
@@ -21,6 +23,7 @@ from routelab.solvers.two_opt import reversal_margin, two_opt_change
 
 #: Penalties can be so large that their rounding errors exceed `epsilon`.
 _PENALTY_NOISE = 1e-9
+_SHORTEST_STRING = 3  # `find_move` has the shorter ones
 
 
 class Move(NamedTuple):
@@ -34,7 +37,7 @@ class Move(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """Up to two consecutive customers, and the places around them."""
+    """Consecutive customers, and the places around them."""
 
     skip: int
     size: int
@@ -93,6 +96,23 @@ def _two(u: Any) -> Segment:
         bridge=u.bridge2,
         load=u.demand2,
         time=u.service2,
+    )
+
+
+@inline
+def _between(u: Any, last: Any, v: Any, bridge: float) -> Segment:
+    """The customers between u and v of one route, of which `last` comes just before v."""
+    return Segment(
+        skip=wide(u.position),
+        size=wide(last.position - u.position),
+        before=u.place,
+        first=u.succ,
+        last=last.place,
+        after=v.place,
+        cut=u.to_succ + last.to_succ,
+        bridge=bridge,
+        load=last.load - u.load,
+        time=last.time - u.time - u.to_succ,
     )
 
 
@@ -172,6 +192,35 @@ def find_move(search: Search, u: Any, v: Any, same: bool) -> Move:
     if _pays(search, pair, two_u, two_v, False):
         return _exchange(two_u, two_v, False)
     return _two_opt(search, u, v) if same else _two_opt_star(search, u, v)
+
+
+@helper
+def move_string(search: Search, u: Any, v: Any) -> bool:
+    """Drives straight from the earlier of two nodes of a route to the later, if that pays.
+
+    The string between them goes behind a neighbour of its first customer, in any route, or to the
+    start of its own. It is only tried if the new edge is shorter than one of the two that it ends.
+    """
+    nodes = search.nodes
+    if v.position < u.position:
+        u, v = v, u
+    if v.position - u.position <= _SHORTEST_STRING:
+        return False
+    last = nodes[v.pred]
+    bridge = distance(search.metric, u.place, v.place)
+    if bridge >= max(u.to_succ, last.to_succ):
+        return False
+    string = _between(u, last, v, bridge)
+    first = wide(search.neighbours[u.succ])
+    stop = wide(search.neighbours[u.succ + 1])
+    for k in range(first, stop + 1):
+        w = nodes[search.neighbours[k] if k < stop else start_of(search, u.route)]
+        pair = search.routes[u.route], search.routes[w.route], u.route == w.route
+        if _pays(search, pair, string, _gap_after(w), False):
+            move = _exchange(string, _gap_after(w), False)
+            apply_move(search, wide(u.route), wide(w.route), move)
+            return True
+    return False
 
 
 @inline

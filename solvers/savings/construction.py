@@ -29,9 +29,6 @@ from routelab.solvers.savings.pairs import (
 )
 from routelab.solvers.two_opt import two_opt
 
-#: A route may be turned round for a join while that makes it longer by at most this share.
-_TURNING = 0.0
-
 #: `load`, `time` and `other_end` describe a whole route, and are kept at its two ends only.
 END = np.dtype(
     [
@@ -209,7 +206,10 @@ def _is_too_long(builder: Builder, joined: float, a: float, b: float) -> bool:
 
 @helper
 def _directed_times(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> tuple[float, float]:
-    """The `time` at either end if the route of i went on to j; infinite if it may not."""
+    """The `time` at either end if the route of i went on to j; infinite if it may not.
+
+    The joined route stays free to be turned round for as long as that costs nothing.
+    """
     metric = builder.metric
     ends = builder.ends
     first, last = ends[i].other_end, ends[j].other_end
@@ -226,7 +226,7 @@ def _directed_times(builder: Builder, i: Any, j: Any, at_a_loss: bool) -> tuple[
     if _is_too_long(builder, joined, a, b):
         return math.inf, math.inf
     time_back = _time_through(builder, last, j, i)
-    longest = min(time * (1 + _TURNING) + builder.limits.epsilon, builder.limits.duration)
+    longest = min(time + builder.limits.epsilon, builder.limits.duration)
     return time, time_back if time_back <= longest else math.inf
 
 

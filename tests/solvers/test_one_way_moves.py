@@ -18,8 +18,10 @@ from routelab.solvers.genetic.offspring import export, load_child, no_parent, ro
 from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.genetic.split import make_splitter
 from routelab.solvers.local_search.descent import descend
+from routelab.solvers.local_search.moves import move_string
 from routelab.solvers.local_search.state import make_search
 from routelab.solvers.neighbours import nearest
+from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS
 from routelab.solvers.penalties import Penalties
 from tests.solvers.one_way import KINDS, as_kernels_see_it, one_way_instance
 from tests.solvers.test_annealing import reconnected
@@ -60,6 +62,36 @@ def test_a_move_is_made_exactly_when_a_plain_one_improves(seed):
         after = penalised(seen, current(search)[1], penalties)
         moves = [*plain_moves(routes, u, v), *plain_moves(routes, v, u)]
         better = [c for other in moves if (c := penalised(seen, other, penalties)) < before - 1e-6]
+        assert any(after == pytest.approx(c) for c in better or [before])
+
+
+@numba.njit(**NO_REFERENCE_COUNTS)
+def try_string(search, u, v):
+    return move_string(search, search.nodes[u], search.nodes[v])
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_a_string_is_moved_exactly_when_some_place_for_it_improves(seed):
+    instance, seen, routes, penalties = setting(seed, 16, 2)
+    search = make_search(instance, nearest(instance, 20))
+    before = penalised(seen, routes, penalties)
+    d = seen.matrix
+    own = routes[0]
+    for i, j in itertools.combinations(range(len(own)), 2):
+        string = own[i + 1 : j]
+        rest = [own[: i + 1] + own[j:], *routes[1:]]
+        options = []
+        if len(string) > 2 and d[own[i], own[j]] < max(d[*own[i : i + 2]], d[*own[j - 1 : j + 1]]):
+            options = [
+                [*rest[:r], route[:k] + string + route[k:], *rest[r + 1 :]]
+                for r, route in enumerate(rest)
+                for k in range(min(r, 1), len(route) + 1)
+            ]
+        costs = [penalised(seen, option, penalties) for option in options]
+        better = [c for c in costs if c < before - 1e-6]
+        load(search, routes, penalties)
+        assert try_string(search, own[j], own[i]) == bool(better)
+        after = penalised(seen, current(search)[1], penalties)
         assert any(after == pytest.approx(c) for c in better or [before])
 
 
