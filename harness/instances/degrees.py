@@ -10,10 +10,13 @@ from routelab.solvers.sphere import great_circle, unit_vectors
 _STRAY_FACTOR = 8
 #: And at least these metres. Nearer than that, Cairo with its degrees swapped is Alexandria.
 _LEAST_STRAY = 500_000
+#: Swapped, much of the Americas lies south of this latitude.
+_ANTARCTIC = -66
+_INHABITED_LATITUDES = -56, 72
 
 
 def check_degrees(degrees: Floats, lines: list[int]) -> None:
-    """Refuses places that are not on the globe, and strays that one slip of the hand explains."""
+    """Refuses places that are not on the globe, and those that a slip of the hand explains."""
 
     def place(row: int) -> str:
         lon, lat = degrees[row]
@@ -25,6 +28,10 @@ def check_degrees(degrees: Floats, lines: list[int]) -> None:
             f"{place(row)} are impossible: a latitude is from -90 to 90 degrees, and a longitude "
             "from -180 to 180; for a plane, name the columns x and y"
         )
+    require(
+        not _is_swapped_into_antarctica(degrees),
+        f"{place(0)} seem to be swapped: all the stops are in Antarctica",
+    )
     vectors = unit_vectors(degrees)
     middle = np.median(vectors, axis=0)
     middle /= np.linalg.norm(middle) or 1
@@ -38,6 +45,12 @@ def check_degrees(degrees: Floats, lines: list[int]) -> None:
         raise InputError(
             f"{place(row)} {cause}: that is {away[row] / 1000:,.0f} km from the others"
         )
+
+
+def _is_swapped_into_antarctica(degrees: Floats) -> bool:
+    lon, lat = degrees.T
+    south, north = _INHABITED_LATITUDES
+    return bool(lat.max() < _ANTARCTIC and south < lon.min() and lon.max() < north)
 
 
 def _is_on_the_globe(degrees: Floats) -> np.ndarray:

@@ -62,13 +62,15 @@ class Numerals:
         return math.nan
 
     def all_at_once(self, cells: list[str]) -> Floats | None:
-        """The quick way, with NaN for an empty cell. None if any cell needs a closer look."""
-        text = "".join(cells)
+        """The quick way, with NaN for what is not known. None if any cell needs a closer look."""
+        text = "\t".join(cells).lower()
+        for mark in self.thousands_marks:
+            text = text.replace(mark, "")
         if any(mark in text and mark not in self.decimal_marks for mark in _OTHER_MARK):
             return None
-        words = [cell.replace(",", ".") for cell in cells] if "," in text else cells
+        words = ["nan" if word in UNKNOWN else word for word in text.replace(",", ".").split("\t")]
         with suppress(ValueError):
-            return np.array([word or "nan" for word in words], dtype=np.float64)
+            return np.array(words, dtype=np.float64).reshape(len(cells))
         return None
 
 

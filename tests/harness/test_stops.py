@@ -14,7 +14,7 @@ import routelab
 from routelab import InputError
 from routelab.harness.instances.numerals import Numerals
 from tests.harness import users
-from tests.support import INPUTS, cli
+from tests.support import INPUTS, ROOT, cli
 
 STOPS = """\
 id,lat,lon,demand
@@ -120,6 +120,21 @@ def test_numbers_are_read_as_their_file_writes_them(thousandths, german, grouped
 def test_a_bad_table_is_refused_with_its_row(old, new, cause):
     with pytest.raises(InputError, match=f"t.csv: .*{cause}"):
         read(STOPS.replace(old, new))
+
+
+def test_new_york_swapped_throughout_is_refused_and_the_pole_is_not():
+    with pytest.raises(InputError, match=r"line 2: .* swapped"):
+        read("id,lat,lon,demand\nD,-74.0,40.7,0\nA,-73.9,40.8,1\n")
+    pole = read("id,lat,lon,demand\nD,-89.5,0,0\nA,-89.5,180,1\n").instance
+    assert pole.distance(0, 1) == pytest.approx(111_195, abs=1)
+
+
+def test_the_routes_in_the_manual_check_out():
+    page = (ROOT / "docs/roads.md").read_text()
+    Path("r.csv").write_text(page[page.index("route,order,id") : page.index("Cost 24700")])
+    stops = routelab.read_stops(ROOT / "examples/stops.csv", 50, ROOT / "examples/road.csv")
+    verdict = routelab.check(stops, "r.csv")
+    assert (verdict.cost, verdict.faults) == (24700, ())
 
 
 def test_a_number_with_two_readings_is_refused():
