@@ -56,7 +56,7 @@ def _show_solver(solver: "TunedSolver") -> None:
     elif not solver.settings:
         _echo("", f"No trial beat the defaults of {solver.name}.")
     else:
-        _echo("", f"The best of {solver.name} is:", f"  {solver.best}")
+        _echo("", f"The best trial of {solver.name} is:", f"  {solver.best}")
         if solver.toml.startswith("{"):
             _echo("In an experiment file, that is:", f"  {solver.toml}")
     if solver.importances:

@@ -89,7 +89,7 @@ def _axis_of(parameter: Range | Choice, title: str) -> Spec:
     kind = "log" if parameter.is_log else "linear"
     domain = [parameter.low, parameter.high]
     scale = axis("x", title, type=kind, domain=domain, nice=False, zero=False, padding=8)
-    return scale | {"axis": {"format": "~g", "tickCount": 5}}
+    return scale | {"axis": {"format": ",.6~g", "tickCount": 5}}
 
 
 def _panel(points: list[Spec], x: Spec, y: Spec) -> Spec:

@@ -14,6 +14,8 @@ from routelab.harness.tuning.trial import Score, State, Trial
 P_THRESHOLD = 0.1
 #: Losing all of n runs gives p = 1 / 2^n, so no trial is pruned on fewer than these.
 FEWEST_RUNS = math.floor(-math.log2(P_THRESHOLD)) + 1
+#: Sets equal differences apart. With any, SciPy tries every sign, for up to a second a test.
+_NUDGE = 1e-12
 
 with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
     _PRUNER = optuna.pruners.WilcoxonPruner(p_threshold=P_THRESHOLD, n_startup_steps=FEWEST_RUNS)
@@ -37,7 +39,7 @@ def fate_of(trial: Trial, leader: Trial | None, runs: int) -> State | None:
         return State.COMPLETE
     if leader is None or _further_failures(trial, leader) < 0:
         return None
-    return State.PRUNED if _is_worse(_differences(trial, leader), runs) else None
+    return State.PRUNED if _is_worse(_differences(trial, leader)) else None
 
 
 def _own_score(trial: Trial) -> Score:
@@ -55,18 +57,18 @@ def _differences(trial: Trial, leader: Trial) -> list[float]:
     return [own - theirs for own, theirs in pairs if own is not None and theirs is not None]
 
 
-def _is_worse(differences: list[float], runs: int) -> bool:
+def _is_worse(differences: list[float]) -> bool:
     """Optuna's pruner spares a trial whose mean so far is below the leader's mean over all runs.
 
     On costs, that would hang on which instances came first. So it is shown the differences, beside
-    a leader who has zero everywhere.
+    a leader who has zero everywhere. Ties are left out, as in the test of the tables.
     """
     if sum(differences) <= 0:
         return False
-    so_far = create_trial(
-        state=TrialState.RUNNING, intermediate_values=dict(enumerate(differences))
-    )
-    return _PRUNER.prune(_zero_everywhere(runs), so_far)
+    nonzero = enumerate(filter(None, differences))
+    distinct = {step: difference * (1 + step * _NUDGE) for step, difference in nonzero}
+    so_far = create_trial(state=TrialState.RUNNING, intermediate_values=distinct)
+    return _PRUNER.prune(_zero_everywhere(2 ** len(distinct).bit_length()), so_far)
 
 
 @cache

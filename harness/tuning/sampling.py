@@ -4,6 +4,7 @@ Its study is made anew for each question. So an answer depends on the stored tri
 tuning that was interrupted goes on as if it had not been.
 """
 
+import heapq
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,9 @@ _RANDOM_TRIALS = 10
 #: In a small space, TPE repeats itself. After so many draws, random ones look for what is left.
 _LEARNED_DRAWS = 5
 _RANDOM_DRAWS = 2000
+#: In a long search, TPE sees only so many of the best and of the latest trials, to stay quick.
+_BEST_SEEN = 100
+_LATEST_SEEN = 400
 _WORST = Score(2**62, math.inf)
 
 
@@ -62,8 +66,14 @@ def _candidates(space: Space, trials: Sequence[Trial], seed: int) -> Iterator[Se
     if sum(trial.state in JUDGED for trial in trials) >= _RANDOM_TRIALS:
         # The constant liar keeps it away from the trials that are running.
         sampler = TPESampler(n_startup_trials=0, multivariate=True, constant_liar=True, seed=seed)
-        yield from islice(_draws(space, _study(space, trials, sampler)), _LEARNED_DRAWS)
+        study = _study(space, _best_and_latest(trials), sampler)
+        yield from islice(_draws(space, study), _LEARNED_DRAWS)
     yield from islice(random_draws(space, seed), _RANDOM_DRAWS)
+
+
+def _best_and_latest(trials: Sequence[Trial]) -> list[Trial]:
+    best = heapq.nsmallest(_BEST_SEEN, trials, key=lambda trial: trial.score or _WORST)
+    return sorted({*best, *trials[-_LATEST_SEEN:]}, key=lambda trial: trial.number)
 
 
 def _draws(space: Space, study: optuna.Study) -> Iterator[Settings]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import count, takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from routelab.harness.execution.batch import Job
 from routelab.harness.execution.campaign import Campaign
-from routelab.harness.execution.tasks import Needs
 from routelab.harness.experiments.jobs import JobMaker
 from routelab.harness.experiments.versions import Versions
 from routelab.harness.results.store import Row, Writer, open_writer
@@ -67,7 +67,8 @@ class Schedule(Campaign):
         for search in self._searches:
             rows = Writer(self._results, "trials").rows(study=search.study)
             latest = {row["trial"]: row for row in sorted(rows, key=itemgetter("finished"))}
-            search.restore([latest[number] for number in sorted(latest)], stored_runs)
+            unbroken = takewhile(latest.__contains__, count())  # `repair` can leave a gap
+            search.restore([latest[number] for number in unbroken], stored_runs)
 
     def has_jobs(self) -> bool:
         self._ready = self._ready or self._find_job()
@@ -80,13 +81,10 @@ class Schedule(Campaign):
 
     def progress(self) -> tuple[int, int]:
         closed = [search.count - len(search.running) for search in self._searches]
-        return sum(min(count, self._trials) for count in closed), self._trials * len(closed)
+        return sum(min(each, self._trials) for each in closed), self._trials * len(closed)
 
     def timeout(self, row: Row) -> float | None:
         return self._maker.timeout(row)
-
-    def needs(self) -> set[Needs]:
-        return {search.subject.defaults.needs for search in self._searches}
 
     def save(self) -> None:
         self._versions.save()

@@ -169,8 +169,8 @@ class Search:
                     self._judge(other)
 
     def _close(self, trial: Trial, state: State, score: Score | None) -> None:
-        trial.state = state
         trial.score = score
+        trial.state = state
         self.running.remove(trial)
         self._unsaved.add(trial)
         to_beat = self.leader.score if self.leader else None

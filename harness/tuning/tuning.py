@@ -6,7 +6,7 @@ from pathlib import Path
 
 from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.driver import Tally, pursue, settled_rows
-from routelab.harness.execution.pools import LocalPool, open_pool
+from routelab.harness.execution.pools import LocalPool, keep_open, open_pool
 from routelab.harness.experiments.config import MAX_RUNS, Experiment, SolverEntry, read_experiment
 from routelab.harness.experiments.contenders import Contender, contenders_of
 from routelab.harness.experiments.jobs import JobMaker
@@ -93,7 +93,9 @@ class _Tuner:
         ]
         self._untuned = [entry for entry in experiment.solvers if not entry.space]
         defaults = [search.subject.entry() for search in self._searches]
-        for contender in self._contenders([*defaults, *self._untuned]):
+        everyone = self._contenders([*defaults, *self._untuned])
+        self._needs = {contender.needs for contender in everyone}
+        for contender in everyone:
             for case in self._test_cases:
                 contender.admit(case)
 
@@ -104,10 +106,12 @@ class _Tuner:
         for entry in self._untuned:
             say(f"{entry.title()} has no space, and joins the test untuned.")
         schedule = Schedule(self._searches, trials, self._maker, self._versions, self._results)
+        if self._cluster.remote:  # whether a stored trial still holds may be a question for a node
+            workers.enter_context(keep_open(self._cluster))
         with open_writer(self._results, schedule.table) as writer:
             schedule.restore(settled_rows(schedule, writer, self._cluster, retry_failed))
             if schedule.has_jobs():
-                pool = workers.enter_context(open_pool(self._cluster, schedule.needs()))
+                pool = workers.enter_context(open_pool(self._cluster, self._needs))
                 self._begin()
                 pursue(schedule, writer, pool)
             schedule.save()
