@@ -96,9 +96,7 @@ def test_a_plugin_finds_its_files_on_a_node_that_lacks_them(hosts):
             count = eval(open("../data/weights.txt").read())
             return h.parse((Path(__file__).parent / "best.pt").read_text())(count)
     """)  # fmt: skip
-    command = (
-        f"cd mine && routelab run {INSTANCES} --solver s.py:solve --iterations 1 --address auto"
-    )
+    command = f"cd mine && routelab run {INSTANCES} --solver s.py:solve --iterations 1 --address auto --nodes 2"
     for order, new in (("1", 24), ("1", 0), ("-1", 24)):
         write(head.home / "mine/best.pt", f"lambda n: [[c] for c in range(1, n + 1)][::{order}]")
         assert f"{new} new, 0 failed" in head.run(command)
