@@ -23,7 +23,7 @@ DRAWS = 50
 ONE_CORE = routelab.Cluster(1)
 
 BEST_DRAW = """
-select solver, sum(sum(seconds)) over () from runs
+select solver, sum(sum(seconds)) over () from runs where solver in {specs}
 group by solver order by count(*) filter (status <> 'ok'), avg(ln(cost)) limit 1
 """
 #: On one core, trials end in the order of their numbers.
@@ -49,13 +49,14 @@ def draws(seed):
     return specs
 
 
-def random_search(seed):
+def random_search(seed, count):
     folder = RESULTS / f"random-{seed}"
+    specs = draws(seed)[:count]
     experiment = routelab.Experiment(
-        instances=settings["instances"], solvers=draws(seed), time=settings["time"]
+        instances=settings["instances"], solvers=specs, time=settings["time"]
     )
     routelab.run(experiment, folder, ONE_CORE)
-    return routelab.query(BEST_DRAW, folder).fetchall()[0]
+    return routelab.query(BEST_DRAW.format(specs=specs), folder).fetchall()[0]
 
 
 def tuning(seed, seconds):
@@ -68,17 +69,21 @@ def tuning(seed, seconds):
 
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
-controls = [random_search(seed) for seed in TUNING_SEEDS]
+controls = [random_search(seed, DRAWS) for seed in TUNING_SEEDS]
+halved = [random_search(seed, DRAWS // 2) for seed in TUNING_SEEDS]
 tuned = [tuning(seed, spent / 2) for seed, (_, spent) in zip(TUNING_SEEDS, controls, strict=True)]
 
 judged = RESULTS / "test"
-specs = [entry["spec"], "sisr", *(row[0] for row in controls + tuned)]
+specs = [entry["spec"], "sisr", *(row[0] for row in controls + halved + tuned)]
 test = routelab.Experiment(
     instances=settings["test"], solvers=specs, time=settings["time"], seeds=TEST_SEEDS
 )
 routelab.run(test, judged, ONE_CORE)
 print(routelab.render(routelab.table("summary", judged)))
-for seed, (drawn, spent), (best, trials, half) in zip(TUNING_SEEDS, controls, tuned, strict=True):
-    print(f"Seed {seed}. Random search: {DRAWS} draws in {spent:.1f} s gave {drawn}.")
-    print(f"tune: {trials} trials in {half:.1f} s gave {best}.")
-    print(routelab.render(routelab.table("pairs", judged, solvers=[drawn, best])))
+for k, seed in enumerate(TUNING_SEEDS):
+    print(f"Seed {seed}")
+    for count, (spec, spent) in ((DRAWS, controls[k]), (DRAWS // 2, halved[k])):
+        print(f"Random search: {count} draws in {spent:.1f} s gave {spec}.")
+    best, trials, spent = tuned[k]
+    print(f"tune: {trials} trials in {spent:.1f} s gave {best}.")
+    print(routelab.render(routelab.table("pairs", judged, solvers=[controls[k][0], best])))
