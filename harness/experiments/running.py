@@ -31,7 +31,7 @@ def run(
         redo: solvers to run anew, as a new version, after a change that routelab cannot see.
         dry_run: only count the runs. `computed` and `work` are then what a real call would do.
         shard: `"3/10"` or `(3, 10)` does the third of ten parts of about equal cost, and stores it
-            in `results/shard-3-of-10`. `"results/*"` reads the parts together.
+            in `results/shard-3-of-10`. Reading `results` takes in all the parts.
     """
     if not isinstance(experiment, Experiment):
         experiment = read_experiment(experiment)

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from routelab.harness.experiments.contenders import Contender
 from routelab.harness.instances.loading import Case
+from routelab.harness.results.shard_folders import shard_folder
 from routelab.harness.system.files import StrPath
 from routelab.solvers.errors import InputError, require
 
@@ -48,7 +49,7 @@ class Shard:
 
     def folder(self, results: StrPath) -> Path:
         """Each has its own: a folder takes one writer, and locks may not reach other nodes."""
-        return Path(results, f"shard-{self.number}-of-{self.count}")
+        return shard_folder(Path(results), self.number, self.count)
 
 
 class Share:

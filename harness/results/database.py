@@ -12,12 +12,18 @@ import duckdb
 from routelab.harness.instances.catalogue import CATALOGUE
 from routelab.harness.results.best_known import apply_best_known
 from routelab.harness.results.schema import SCHEMAS
+from routelab.harness.results.shard_folders import common_versions, shard_folders
 from routelab.harness.results.store import FolderLock, sound_files
 from routelab.harness.system.files import StrPath
 from routelab.solvers.errors import InputError, require
 
 Results = StrPath | Sequence[StrPath]
 SQL = Path(__file__).with_name("sql")
+_WITH_COMMON_VERSION = """* replace (coalesce((
+    select common from common_versions c
+    where (c.folder, c.solver, c.version)
+        = (parse_dirpath(parse_dirpath(own.filename)), own.solver, own.version)
+), version) as version)"""
 
 
 def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
@@ -35,6 +41,7 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
     for lock in locks:
         weakref.finalize(database, lock.release)
     database.execute("set enable_progress_bar = false")
+    database.from_arrow(common_versions(folders)).create("common_versions")
     for table in SCHEMAS:
         _attach(database, table, folders)
     if any(holds_results(folder, "tunings") for folder in folders):
@@ -48,7 +55,8 @@ def connect(results: Results = "results") -> duckdb.DuckDBPyConnection:
 
 def folders_of(results: Results) -> list[Path]:
     named = [results] if isinstance(results, str | os.PathLike) else results
-    return list(dict.fromkeys(path.resolve() for name in named for path in _matching(name)))
+    paths = [path.resolve() for name in named for path in _matching(name)]
+    return list(dict.fromkeys(each for path in paths for each in (path, *shard_folders(path))))
 
 
 def _matching(name: StrPath) -> list[Path]:
@@ -56,7 +64,11 @@ def _matching(name: StrPath) -> list[Path]:
     if os.path.isdir(name):
         return [Path(name)]
     matches = map(Path, sorted(glob.glob(os.path.expanduser(name), recursive=True)))
-    folders = [path for path in matches if any(holds_results(path, table) for table in SCHEMAS)]
+    folders = [
+        path
+        for path in matches
+        if shard_folders(path) or any(holds_results(path, table) for table in SCHEMAS)
+    ]
     require(folders, f"{name}: there is no such results folder; `routelab run` makes one")
     return folders
 
@@ -67,7 +79,10 @@ def holds_results(folder: Path, table: str) -> bool:
 
 def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]) -> None:
     """Makes the views stored_TABLE, with every row, and all_TABLE, with those that count."""
-    _stored(database, table, folders).create_view(f"stored_{table}")
+    stored = _stored(database, table, folders)
+    if table in ("runs", "versions") and database.sql("from common_versions").fetchall():
+        stored = stored.set_alias("own").select(_WITH_COMMON_VERSION)
+    stored.create_view(f"stored_{table}")
     rows = f"stored_{table}"
     if table != "versions":  # that one is a log, in which no row replaces another
         database.execute((SQL / "superseded.sql").read_text().format(table=table))

@@ -5,6 +5,7 @@ CRC-32. Compaction writes the merged file before it deletes the parts; a crash i
 rows twice, which the views ignore and the next writer removes.
 """
 
+import errno
 import fcntl
 import json
 import os
@@ -30,6 +31,8 @@ from routelab.solvers.errors import InputError, require
 Row = dict[str, Any]
 
 _NAME = re.compile(r"[0-9a-f]{16}-([0-9a-f]{8})\.parquet")
+#: From a file system without locks, such as Lustre mounted without `flock`.
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _FAN_IN = 16
 _TIERS = (0, 128_000, 2_000_000)  # bytes; files of one tier are merged, larger ones are left alone
 _MERGED_KEY = b"routelab_merged"
@@ -61,6 +64,10 @@ class FolderLock:
         self._descriptor = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(self._descriptor, mode)
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                self.release()
+                raise
         except BaseException:
             self.release()
             raise

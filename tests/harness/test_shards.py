@@ -1,5 +1,8 @@
 """`run --shard K/N`."""
 
+import contextlib
+import errno
+import fcntl
 import random
 from collections import Counter
 
@@ -90,6 +93,8 @@ def test_shards_that_are_given_one_folder_are_read_together_and_resume(tmp_path)
     assert sorted(each.name for each in results.iterdir()) == ["shard-1-of-2", "shard-2-of-2"]
     counts = "select count(distinct instance), count(*), count(distinct version) from runs"
     assert routelab.query(counts, results / "*").fetchall() == [(3, 3, 1)]
+    assert routelab.query(counts, results).fetchall() == [(3, 3, 1)]
+    assert routelab.query(counts, tmp_path / "res*").fetchall() == [(3, 3, 1)]
     assert routelab.run(experiment, results, Cluster(1), shard="9/9").total == 0
 
 
@@ -117,3 +122,35 @@ def test_shards_do_not_redo(tmp_path):
     experiment = Experiment(instances=uniform(5, count=1), solvers="savings")
     with pytest.raises(InputError, match="new results folder"):
         routelab.run(experiment, tmp_path, shard="1/2", redo="savings")
+
+
+def test_shards_that_read_different_files_are_one_version_until_they_disagree(tmp_path):
+    reads = "[open(name).read() for name in ('all.txt', f'{instance.customers}.txt')]"
+    write(tmp_path / "my.py", f"def solve(instance):\n    {reads}\n    return {ALONE}")
+    for name in ("all", "5", "6"):
+        write(tmp_path / f"{name}.txt", name)
+    settings = {"instances": uniform(5, 6, count=1), "solvers": "my.py:solve", "time": 1}
+
+    def shown_after(*shards):
+        with contextlib.chdir(tmp_path):
+            for shard in shards:
+                routelab.run(Experiment(**settings), "results", Cluster(1), shard=shard)
+        return [row["runs"] for row in routelab.table("summary", tmp_path / "results").to_dicts()]
+
+    assert shown_after("1/2", "2/2") == [2]
+    write(tmp_path / "all.txt", "changed")
+    assert shown_after("1/2") == [1]
+    assert shown_after("2/2") == [2]
+
+
+def test_a_file_system_without_locks_will_do(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    write(tmp_path / "my.py", f"def solve(instance): return {ALONE}")
+    experiment = Experiment(
+        instances=uniform(5, count=1), solvers="my.py:solve", time=1, folder=tmp_path
+    )
+    routelab.run(experiment, tmp_path / "results", Cluster(1), shard="1/1")
+    assert routelab.query("select status from runs", tmp_path / "results").fetchall() == [("ok",)]
