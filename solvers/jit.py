@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, g
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from routelab.solvers.instance import MetricKind
 from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS, Dispatcher, Signature
@@ -76,6 +77,18 @@ def _signature(function: Callable[..., Any], kind: MetricKind) -> Signature:
     hints = get_type_hints(function, include_extras=True)
     hints.pop("return", None)
     return tuple(numba.typeof(_example(hint, kind)) for hint in hints.values())
+
+
+@intrinsic
+def either(context: Any, condition: Any, one: Any, other: Any) -> Any:
+    """`one if condition else other`, for two of a type. The compiler makes no branch of it."""
+
+    def select(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return one(condition, one, one), select
 
 
 def _example(annotation: Any, kind: MetricKind) -> Any:

@@ -6,26 +6,32 @@ import math
 import numpy as np
 
 from routelab.solvers.annealing.params import AnnealingParams
-from routelab.solvers.annealing.state import ACCEPTED, BEST, CUSTOMER, ROUTE, STATUS, Annealing
-from routelab.solvers.annealing.steps import anneal, load
-from routelab.solvers.instance import Instance, Routes
-from routelab.solvers.limits import make_limits, radius
+from routelab.solvers.annealing.state import (
+    JOURNAL_PER_CUSTOMER,
+    NODE,
+    ROUTE,
+    STATUS,
+    SUMS,
+    Annealing,
+)
+from routelab.solvers.annealing.steps import anneal, load, measure_neighbours, unload
+from routelab.solvers.instance import Instance, Nodes, Routes
+from routelab.solvers.limits import make_limits, radii, radius
 from routelab.solvers.metric import make_metric
 from routelab.solvers.neighbours import nearest
 from routelab.solvers.pacing import slice_size
 from routelab.solvers.penalties import Penalties, PenaltyControl, natural_penalties
 from routelab.solvers.rng import make_rng
-from routelab.solvers.routes import customer_edges, giant_tour
+from routelab.solvers.routes import customer_edges, cut_tour, giant_tour
 from routelab.solvers.run import Run
 
 #: Steps that count as one iteration: about the work of one child of the genetic search.
 STEPS_PER_ITERATION = 100
 _SLICE = 5  # iterations at one temperature
-_NEAR = 48
+_NEAR = 48  # neighbours among which a ruin finds its routes
+_TRIED = 12  # neighbours beside which a customer is tried
 _HANDOVER = 3e-7  # seconds for each customer
-#: Beyond a quarter more routes than the start has, and beyond twice its longest route.
-_SPARE_ROUTES = 8
-_SPARE_VISITS = 30
+_SPARE_ROUTES = 8  # beyond a quarter more routes than the start has
 
 #: The last part of a cooling is colder and has higher penalties, to end on a feasible optimum.
 _CLOSING_FROM = 0.98
@@ -44,8 +50,13 @@ _MOST_URGENCY = 10
 
 #: On routes of more customers than this, the reward for slack fades: it would only distort them.
 _SHORT_ROUTE = 5
+_LONGEST_PACKED = 15
 _PACKING_FADE = 4  # the power of the route length with which it does
 _PACKING_ENDS = 0.2  # the temperature, in mean edges, below which there is no reward
+#: On routes of fewer customers than this, a ruin grows, up to a factor. It takes the slack of many
+#: short routes to save one.
+_FULL_STRINGS = 7.5
+_MOST_RUIN_SCALE = 1.7
 _DEFAULTS = AnnealingParams()
 
 
@@ -55,7 +66,7 @@ class Annealer:
     ) -> None:
         n = instance.customers
         self._instance = instance
-        self._removed = float(params.removed)
+        self._removed = params.removed * _ruin_scale(instance)
         self._unit = edge_length(instance, start)
         self._packing = params.packing * _packing_scale(instance) / self._unit
         self._rng = make_rng(seed)
@@ -64,40 +75,50 @@ class Annealer:
         self._near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
         self._near[:, 0] = np.arange(n + 1)
         self._near[1:, 1:] = nearest(instance, _NEAR)
+        self._near_lengths = np.zeros((n + 1, min(_TRIED, n - 1)))
+        self._radii = radii(instance)
         initial = natural_penalties(instance).scaled(_INITIAL_PENALTY)
         self.penalties = PenaltyControl(initial, _PENALTY_REACH)
         self.begin(start)
+        measure_neighbours(self.state)
 
     def begin(self, start: Routes) -> None:
         """Forgets all but the penalties.
 
-        The room for routes is fitted to those of `start`, which must be close to feasible.
+        The number of routes is fitted to that of `start`, which must be close to feasible.
         """
         instance = self._instance
         n = instance.customers
         start = _within_fleet(instance, start, self._limits.vehicles)
         slots = min(self._limits.vehicles, len(start) * 5 // 4 + _SPARE_ROUTES)
-        longest = max(*map(len, start), math.ceil(instance.route_length))
-        room = min(n, 2 * longest + _SPARE_VISITS) + 2
-        customers = np.zeros(n + 1, CUSTOMER)
-        customers["demand"] = instance.demands
-        customers["service"] = instance.service_times
+        nodes = np.zeros(n + 1 + slots, NODE)
+        nodes["number"] = np.arange(len(nodes))
+        tour, cuts = giant_tour(start)
         self.state = Annealing(
             metric=self._metric,
             limits=self._limits,
+            demands=instance.demands,
+            services=instance.service_times,
+            radii=self._radii,
             near=self._near,
-            customers=customers,
-            routes=np.zeros((3, slots), ROUTE),
-            visits=np.zeros((3, slots, room), np.uint32),
-            edges=np.zeros((3, slots, room)),
+            near_lengths=self._near_lengths,
+            nodes=nodes,
+            sums=np.zeros(len(nodes), SUMS),
+            routes=np.zeros(slots, ROUTE),
             status=np.zeros(1, STATUS),
-            touched=np.zeros(slots, np.uint32),
-            removed=np.zeros(n, np.uint32),
+            best=np.zeros(len(nodes), np.uint32),
             stale=np.zeros(slots, np.uint32),
+            touched=np.zeros(slots, np.uint32),
+            untouched=np.zeros(slots, ROUTE),
+            journal=np.zeros(JOURNAL_PER_CUSTOMER * n, NODE),
+            removed=np.zeros(n, np.uint32),
+            anchors=np.zeros(n + slots + 1, np.uint32),
+            keys=np.zeros(n),
+            visits=tour,
             rng=self._rng,
         )
         self._status = self.state.status[0]
-        load(self.state, *giant_tour(start))
+        load(self.state, cuts)
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
         """Anneals from `hot` to `cold`, geometrically, until that share of the run is over."""
@@ -141,7 +162,7 @@ class Annealer:
     def _adapt_penalties(self, steps: int) -> None:
         """Raises a penalty if too few of the last steps kept to its limit, and else lowers it."""
         status = self._status
-        rate = 1 + min(_MOST_PENALTY_RATE, _PENALTY_RATE * steps / len(self.state.customers))
+        rate = 1 + min(_MOST_PENALTY_RATE, _PENALTY_RATE * steps / self._instance.customers)
         if not self._has_best():
             rate **= _HASTE
         self.penalties.adapt(
@@ -158,15 +179,20 @@ class Annealer:
 
     def best(self) -> Routes:
         """The best feasible solution; no routes if there was none."""
-        return self._routes(BEST) if self._has_best() else []
+        return self._routes(self.state.best) if self._has_best() else []
 
     def current(self) -> Routes:
         """Where the annealing stands, which may break the limits."""
-        return self._routes(ACCEPTED)
+        return self._routes(self.state.nodes["succ"].copy())
 
-    def _routes(self, which: int) -> Routes:
-        sizes = self.state.routes["size"][which].tolist()
-        return [self.state.visits[which, r, :size].tolist() for r, size in enumerate(sizes) if size]
+    def _routes(self, successors: Nodes) -> Routes:
+        cuts = np.zeros(len(self.state.routes) + 1, np.int32)
+        count = unload(self.state, successors, cuts)
+        return cut_tour(self.state.visits, cuts[: count + 1])
+
+
+def _ruin_scale(instance: Instance) -> float:
+    return min(max(_FULL_STRINGS / instance.route_length, 1.0), _MOST_RUIN_SCALE)
 
 
 def _packing_scale(instance: Instance) -> float:
@@ -174,7 +200,7 @@ def _packing_scale(instance: Instance) -> float:
 
     Under a duration limit, unused capacity does not show that a route could take more.
     """
-    if instance.duration_limit is not None:
+    if instance.duration_limit is not None or instance.route_length > _LONGEST_PACKED:
         return 0.0
     fading = min(1.0, _SHORT_ROUTE / instance.route_length) ** _PACKING_FADE
     return 2 * fading / instance.capacity**2

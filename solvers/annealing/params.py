@@ -11,7 +11,7 @@ class AnnealingParams:
     #: is raised for long routes, and lowered for runs too short to settle from it.
     hot: float = 4.0
     cold: float = 0.05
-    #: The mean number of customers that a step removes.
+    #: The mean number of customers that a step removes. It is raised for very short routes.
     removed: float = 10.0
     #: The weight of the reward for gathering unused capacity in few routes. 0 takes it out.
     packing: float = 3.0

@@ -4,28 +4,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from routelab.solvers.annealing.journal import rewrite, sum_up
 from routelab.solvers.annealing.state import (
-    ACCEPTED,
-    BACKWARDS,
-    CURRENT,
     Annealing,
+    between,
+    depot_of,
+    is_customer,
     route_cost,
+    site,
     surcharge,
-    touch,
 )
 from routelab.solvers.jit import helper, inline, wide
-from routelab.solvers.metric import distance, is_directed, shorter_way
-from routelab.solvers.penalties import penalty
+from routelab.solvers.metric import is_directed, shorter_way
 from routelab.solvers.two_opt import reverse
-
-_NEIGHBOURS = 10
 
 
 class Piece(NamedTuple):
-    """The head or the tail of a route that is cut."""
+    """The head or the tail of a route that is cut. If it is empty, its loose end is the depot."""
 
     loose_end: Any
-    size: int
+    is_tail: bool
     load: float
     outward: float  # its time when driven from the depot to the loose end
     homeward: float
@@ -35,150 +33,141 @@ class Piece(NamedTuple):
 def reconnect(state: Annealing, customer: Any) -> bool:
     """Joins the customer to a neighbour, by the first move that lowers the cost.
 
-    A route is cut before a position. The heads are then joined to each other, and so are the
-    tails; or, `crosswise`, each head to the other tail. If True, the caller must accept the step.
+    One edge of each is cut, and the two loose ends are joined too. Only neighbours that are nearer
+    than the far end of one of the customer's edges are tried. If True, the caller must accept the
+    step.
 
     On a directed metric a move is priced in full if its new edges, taken the shorter way, would
     pay. Each new route is then driven in its better direction.
     """
-    own = state.customers[customer]
-    a = np.uint32(own.route)
-    if is_directed(state.metric) and _turn_round(state, a):
+    metric = state.metric
+    own = state.nodes[customer]
+    if is_directed(metric) and _turn_round(state, own.route):
         return True
-    for other in state.near[customer, 1 : 1 + _NEIGHBOURS]:
-        neighbour = state.customers[other]
-        b = np.uint32(neighbour.route)
-        joined = shorter_way(state.metric, customer, other)
-        for after_a in range(2):
-            for after_b in range(2):
-                i = own.position + after_a
-                j = neighbour.position + after_b
-                crosswise = after_a != after_b
-                cut_a = state.edges[ACCEPTED, a, i]
-                cut_b = state.edges[ACCEPTED, b, j]
-                if joined - cut_a - cut_b >= -state.limits.epsilon:
-                    continue
-                if a == b and (crosswise or abs(i - j) < 2):
-                    continue
-                loose_a = _visit(state, a, i - 1 + after_a)
-                loose_b = _visit(state, b, j - 1 + after_b)
-                change = joined + shorter_way(state.metric, loose_a, loose_b) - cut_a - cut_b
-                if change >= -state.limits.epsilon:
-                    continue
-                if a == b:
-                    if _reverse(state, a, min(i, j), max(i, j), change):
-                        return True
-                elif _swap_ends(state, a, i, b, j, crosswise):
+    for other in state.near[customer, 1 : 1 + state.near_lengths.shape[1]]:
+        joined = shorter_way(metric, customer, other)
+        if joined >= max(own.edge_in, own.edge_out):
+            break
+        if other == own.pred or other == own.succ:
+            continue
+        node = state.nodes[other]
+        for loose_a, cut_a in ((own.pred, own.edge_in), (own.succ, own.edge_out)):
+            for loose_b, cut_b in ((node.pred, node.edge_in), (node.succ, node.edge_out)):
+                closed = shorter_way(metric, site(state, loose_a), site(state, loose_b))
+                may_pay = joined + closed - cut_a - cut_b < -state.limits.epsilon
+                if may_pay and _join(state, customer, loose_a, other, loose_b):
                     return True
     return False
 
 
-@inline
-def _visit(state: Annealing, index: Any, position: int) -> Any:
-    return state.visits[ACCEPTED, index, position] if position >= 0 else np.uint32(0)
+@helper
+def _join(state: Annealing, a: Any, loose_a: Any, b: Any, loose_b: Any) -> bool:
+    """Replaces the edges from a and b to their loose ends by (a, b) and (loose_a, loose_b)."""
+    route_a = state.nodes[a].route
+    route_b = state.nodes[b].route
+    sum_up(state, route_a)
+    sum_up(state, route_b)
+    a_is_tail = loose_a != state.nodes[a].succ
+    b_is_tail = loose_b != state.nodes[b].succ
+    if route_a == route_b:
+        if a_is_tail != b_is_tail:
+            return False
+        if state.sums[a].position > state.sums[b].position:
+            a, loose_a, b, loose_b = b, loose_b, a, loose_a
+        return _reverse(state, a, loose_b) if a_is_tail else _reverse(state, loose_a, b)
+    joined = _piece(state, a, a_is_tail), _piece(state, b, b_is_tail)
+    rest = _piece(state, loose_a, not a_is_tail), _piece(state, loose_b, not b_is_tail)
+    cost = _cost_of(state, *joined) + _cost_of(state, *rest)
+    before = route_cost(state, state.routes[route_a]) + route_cost(state, state.routes[route_b])
+    service = state.routes[route_a].service + state.routes[route_b].service
+    if cost - service >= before - state.limits.epsilon:
+        return False
+    middle = _lay_out(state, *joined, 0)
+    end = _lay_out(state, *rest, middle)
+    rewrite(state, route_a, 0, middle)
+    rewrite(state, route_b, middle, end)
+    return True
 
 
 @inline
 def _turn_round(state: Annealing, index: Any) -> bool:
     """Reverses a whole route, if that shortens it."""
-    route = state.routes[CURRENT, index]
-    change = state.edges[BACKWARDS, index, route.size + 1] - route.distance - route.service
-    return change < -state.limits.epsilon and _reverse(state, index, 0, route.size, change)
+    sum_up(state, index)
+    depot = state.nodes[depot_of(state, index)]
+    return _reverse(state, depot.succ, depot.pred)
 
 
 @helper
-def _reverse(state: Annealing, index: Any, start: int, end: int, change: float) -> bool:
-    """2-opt, if it pays. `change` is that of the length, if direction does not matter."""
-    route = state.routes[CURRENT, index]
-    time = route.distance + route.service
-    if is_directed(state.metric):
-        change = _time_with_reversal(state, index, start, end) - time
-    change += penalty(state, 0.0, time + change) - penalty(state, 0.0, time)
-    if change >= -state.limits.epsilon:
+def _reverse(state: Annealing, first: Any, last: Any) -> bool:
+    """2-opt, if it pays: drives the stretch from `first` to `last` backwards."""
+    index = state.nodes[first].route
+    route = state.routes[index]
+    head = _piece(state, state.nodes[first].pred, False)
+    tail = _piece(state, state.nodes[last].succ, True)
+    stretch = state.sums[last].backwards - state.sums[first].backwards + state.services[first]
+    time = head.outward + between(state, head.loose_end, last) + stretch
+    time += between(state, first, tail.loose_end) + tail.homeward
+    if time >= route.distance + route.service - state.limits.epsilon:
         return False
-    touch(state, index)
-    reverse(state.visits[CURRENT, index], start, end)
+    size = _copy(state, state.nodes[depot_of(state, index)].succ, True, 0)
+    reverse(state.visits, state.sums[first].position, state.sums[last].position + 1)
+    rewrite(state, index, 0, size)
     return True
 
 
 @inline
-def _time_with_reversal(state: Annealing, index: Any, start: int, end: int) -> float:
-    head = _head(state, index, start)
-    tail = _tail(state, index, end)
-    first = _visit(state, index, start)
-    last = _visit(state, index, end - 1)
-    backwards = state.edges[BACKWARDS, index]
-    stretch = backwards[end] - backwards[start + 1] + state.customers[first].service
-    into = distance(state.metric, head.loose_end, last)
-    out = distance(state.metric, first, tail.loose_end)
-    return head.outward + into + stretch + out + tail.homeward
-
-
-@inline
-def _head(state: Annealing, index: Any, cut: int) -> Piece:
-    last = _visit(state, index, cut - 1)
-    outward = state.customers[last].time
-    homeward = state.edges[BACKWARDS, index, cut] if is_directed(state.metric) else outward
-    return Piece(last, wide(cut), state.customers[last].load, outward, homeward)
-
-
-@inline
-def _tail(state: Annealing, index: Any, cut: int) -> Piece:
-    route = state.routes[ACCEPTED, index]
-    head = _head(state, index, cut)
-    first = _visit(state, index, cut)
-    homeward = route.distance + route.service - head.outward - state.edges[ACCEPTED, index, cut]
-    outward = homeward
-    if is_directed(state.metric):
-        backwards = state.edges[BACKWARDS, index]
-        outward = backwards[route.size + 1] - backwards[cut + 1] + state.customers[first].service
-    return Piece(first, route.size - cut, route.load - head.load, outward, homeward)
+def _piece(state: Annealing, loose_end: Any, is_tail: bool) -> Piece:
+    if not is_customer(state, loose_end):
+        return Piece(loose_end, is_tail, 0.0, 0.0, 0.0)
+    own = state.sums[loose_end]
+    if not is_tail:
+        return Piece(loose_end, is_tail, own.load, own.forwards, own.backwards)
+    whole = state.sums[depot_of(state, state.nodes[loose_end].route)]
+    load = whole.load - own.load + state.demands[loose_end]
+    outward = whole.backwards - own.backwards + state.services[loose_end]
+    homeward = whole.forwards - own.forwards + state.services[loose_end]
+    return Piece(loose_end, is_tail, load, outward, homeward)
 
 
 @inline
 def _time_through(state: Annealing, one: Piece, two: Piece) -> float:
     """Of the route that goes out along one piece and comes home along the other."""
-    return one.outward + distance(state.metric, one.loose_end, two.loose_end) + two.homeward
+    return one.outward + between(state, one.loose_end, two.loose_end) + two.homeward
 
 
-@helper
-def _swap_ends(state: Annealing, a: Any, i: int, b: Any, j: int, crosswise: bool) -> bool:
-    """2-opt*, if it pays: route a keeps its head, and route b ends with the tail of a."""
-    head_a, tail_a = _head(state, a, i), _tail(state, a, i)
-    for_a, for_b = _head(state, b, j), _tail(state, b, j)
-    if crosswise:
-        for_a, for_b = for_b, for_a
-    change = -state.edges[ACCEPTED, a, i] - state.edges[ACCEPTED, b, j]
-    if is_directed(state.metric):  # the pieces change their lengths too, so whole routes count
-        change = -_time_through(state, head_a, tail_a)
-        change -= _time_through(state, _head(state, b, j), _tail(state, b, j))
-    for index, one, two in ((a, head_a, for_a), (b, tail_a, for_b)):
-        if one.size + two.size + 2 > state.visits.shape[2]:
-            return False
-        route = state.routes[ACCEPTED, index]
-        time = _time_through(state, one, two)
-        added = distance(state.metric, one.loose_end, two.loose_end)
-        if is_directed(state.metric):
-            time = min(time, _time_through(state, two, one))
-            added = time
-        change += added + surcharge(state, one.load + two.load, time)
-        change -= route_cost(state, route) - route.distance
-    if change >= -state.limits.epsilon:
+@inline
+def _is_better_backwards(state: Annealing, one: Piece, two: Piece) -> bool:
+    if not is_directed(state.metric):
         return False
-    touch(state, a)
-    touch(state, b)
-    old_a, old_b = state.visits[ACCEPTED, a], state.visits[ACCEPTED, b]
-    new_a, new_b = state.visits[CURRENT, a], state.visits[CURRENT, b]
-    for k in range(for_a.size):
-        new_a[i + k] = old_b[j + k if crosswise else j - 1 - k]
-    for k in range(for_b.size):
-        new_b[k] = old_b[k if crosswise else j + for_b.size - 1 - k]
-    for k in range(tail_a.size):
-        new_b[for_b.size + k] = old_a[i + k]
-    state.routes[CURRENT, a].size = head_a.size + for_a.size
-    state.routes[CURRENT, b].size = for_b.size + tail_a.size
-    if is_directed(state.metric):
-        for index, one, two in ((a, head_a, for_a), (b, for_b, tail_a)):
-            if _time_through(state, two, one) < _time_through(state, one, two):
-                reverse(state.visits[CURRENT, index], 0, one.size + two.size)
-    return True
+    return _time_through(state, two, one) < _time_through(state, one, two)
+
+
+@inline
+def _cost_of(state: Annealing, one: Piece, two: Piece) -> float:
+    """Of the route that two pieces make, with its service times."""
+    if _is_better_backwards(state, one, two):
+        one, two = two, one
+    time = _time_through(state, one, two)
+    return time + surcharge(state, one.load + two.load, time)
+
+
+@inline
+def _lay_out(state: Annealing, one: Piece, two: Piece, start: int) -> int:
+    """Writes that route into `state.visits`, and returns where it ends."""
+    if _is_better_backwards(state, one, two):
+        one, two = two, one
+    middle = _copy(state, one.loose_end, one.is_tail, start)
+    reverse(state.visits, start, middle)
+    return _copy(state, two.loose_end, two.is_tail, middle)
+
+
+@inline
+def _copy(state: Annealing, node: Any, forwards: bool, start: int) -> int:
+    """Writes the customers from the node to the depot into `state.visits`. Returns the end."""
+    node = np.uint32(node)
+    end = wide(start)
+    while is_customer(state, node):
+        state.visits[end] = node
+        end += 1
+        node = state.nodes[node].succ if forwards else state.nodes[node].pred
+    return end

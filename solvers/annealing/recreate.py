@@ -1,8 +1,11 @@
 """Greedy insertion with blinks (Christiaens and Vanden Berghe 2020, algorithm 3).
 
-Places are tried only in ruined routes and in those of a customer's nearest neighbours, and the
-repair is given up as soon as it costs more than the annealing would accept. On a directed metric it
-goes on if roads are missing or the ruin lengthened a route, since later insertions may then pay.
+A customer is tried beside its nearest neighbours and beside the step's anchors, and the repair is
+given up as soon as it costs more than the annealing would accept. On a directed metric it goes on
+if roads are missing or the ruin lengthened a route, since later insertions may then pay.
+
+Most of a run is spent here, and most of that would be spent on mispredicted branches. So places are
+priced and customers sorted without any.
 """
 
 import math
@@ -10,157 +13,122 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, surcharge, touch
-from routelab.solvers.jit import inline, wide
+from routelab.solvers.annealing.journal import note, touch
+from routelab.solvers.annealing.state import Annealing, link, site, surcharge
+from routelab.solvers.jit import either, inline
 from routelab.solvers.metric import distance, distance_into, is_directed
-from routelab.solvers.rng import below, shuffle
+from routelab.solvers.rng import below, uniform
 
-_NEIGHBOURS = 10  # whose routes are tried
-_LONG_ROUTE = 12  # in a longer route only the places beside a neighbour are tried
-_BLINK_EVERY = 100  # one place in this many is overlooked
+_BLINK_EVERY = 100  # one insertion in this many overlooks the cheapest place
 #: A draw below the first number leaves the customers in random order, else below the second sorts
 #: them by demand, and so on: the paper's weights of 4 : 4 : 2 : 1.
 _AT_RANDOM, _BY_DEMAND, _FAR_FIRST, _NEAR_FIRST = 4, 8, 10, 11
+_JITTER = 1e-6  # the random share of a key, which breaks ties in the order
 
 
 class Place(NamedTuple):
     cost: float
-    route: int
-    position: int
+    after: Any  # a node
 
 
 @inline
 def recreate(state: Annealing, allowance: float) -> bool:
     """Inserts the removed customers. False once that has cost `allowance` or more."""
-    removed = state.removed[: state.status[0].removed]
-    _sort(state, removed)
-    for customer in removed:
-        place = _best_place(state, customer, math.inf if _has_shortcuts(state) else allowance)
-        if place.route < 0:
-            return False
-        _insert(state, customer, np.uint32(place.route), place.position)
-        allowance -= place.cost
-    return allowance > 0 or not _has_shortcuts(state)
-
-
-@inline
-def _has_shortcuts(state: Annealing) -> bool:
-    return is_directed(state.metric) and state.status[0].has_shortcuts != 0
-
-
-@inline
-def _sort(state: Annealing, removed: Any) -> None:
-    """At random, by demand, far from the depot first or near it first."""
-    shuffle(state.rng, removed, len(removed))
-    rule = below(state.rng, _NEAR_FIRST)
-    if rule < _AT_RANDOM:
-        return
-    for k in range(1, len(removed)):
-        customer = removed[k]
-        at = k
-        key = _priority(state, customer, rule)
-        while at and _priority(state, removed[at - 1], rule) < key:
-            removed[at] = removed[at - 1]
-            at -= 1
-        removed[at] = customer
-
-
-@inline
-def _priority(state: Annealing, customer: Any, rule: int) -> float:
-    if rule < _BY_DEMAND:
-        return state.customers[customer].demand
-    return distance(state.metric, 0, customer) * (1.0 if rule < _FAR_FIRST else -1.0)
-
-
-@inline
-def _best_place(state: Annealing, customer: Any, allowance: float) -> Place:
     status = state.status[0]
-    best = Place(allowance, -1, 0)
-    status.insertion += 1
-    for index in state.touched[: status.touched]:
-        route = state.routes[CURRENT, index]
-        if route.size <= _LONG_ROUTE:
-            route.scanned = status.insertion
-            best = _scan(state, customer, index, 0, route.size, best)
+    may_recover = is_directed(state.metric) and status.has_shortcuts != 0
+    only_load_counts = status.slack_reward == 0 and state.limits.duration == math.inf
+    _sort_removed(state)
+    for customer in state.removed[: status.removed]:
+        if only_load_counts:
+            place = _cheapest_place(state, customer, True, -math.inf)
         else:
-            best = _scan(state, customer, index, 0, 0, best)
-            best = _scan(state, customer, index, route.size, route.size, best)
-    tried = 0
-    for other in state.near[customer, 1:]:
-        neighbour = state.customers[other]
-        if neighbour.route == UNROUTED:
-            continue
-        index = np.uint32(neighbour.route)
-        at = wide(neighbour.position)
-        route = state.routes[CURRENT, index]
-        if route.scanned != status.insertion:
-            if route.size <= _LONG_ROUTE:
-                route.scanned = status.insertion
-                best = _scan(state, customer, index, 0, route.size, best)
-            else:
-                best = _scan(state, customer, index, at, at + 1, best)
-        tried += 1
-        if tried == _NEIGHBOURS:
-            break
-    if status.spare >= 0:
-        best = _scan(state, customer, np.uint32(status.spare), 0, 0, best)
+            place = _cheapest_place(state, customer, False, -math.inf)
+        if below(state.rng, _BLINK_EVERY) == 0:
+            place = _cheapest_place(state, customer, False, place.cost + state.limits.epsilon)
+        if place.cost >= (math.inf if may_recover else allowance):
+            return False
+        _insert(state, customer, place.after)
+        allowance -= place.cost
+    return allowance > 0
+
+
+@inline
+def _sort_removed(state: Annealing) -> None:
+    """At random, by demand, far from the depot first or near it first."""
+    count = state.status[0].removed
+    rule = below(state.rng, _NEAR_FIRST)
+    by_demand = 1.0 if _AT_RANDOM <= rule < _BY_DEMAND else 0.0
+    by_radius = 0.0 if rule < _BY_DEMAND else 1.0 if rule < _FAR_FIRST else -1.0
+    for k in range(count):
+        customer = state.visits[k] = state.removed[k]
+        key = by_demand * state.demands[customer] + by_radius * state.radii[customer]
+        state.keys[k] = key + (abs(key) + _JITTER) * _JITTER * uniform(state.rng)
+    for k in range(count):
+        rank = 0
+        for other in range(count):
+            is_tie = (state.keys[other] == state.keys[k]) & (other < k)
+            rank += (state.keys[other] > state.keys[k]) | is_tie
+        state.removed[np.uint64(rank)] = state.visits[k]
+
+
+@inline
+def _cheapest_place(state: Annealing, customer: Any, only_load_counts: bool, floor: float) -> Place:
+    """Of those that cost more than `floor`. Its cost is infinite if there is none."""
+    best = Place(math.inf, np.uint32(0))
+    for k in range(np.uint64(state.near_lengths.shape[1])):
+        other = state.near[customer, k + np.uint64(1)]
+        place = _beside(state, customer, other, state.near_lengths[customer, k], only_load_counts)
+        best = _cheaper(best, place, floor)
+    for other in state.anchors[: state.status[0].anchors]:
+        length = distance(state.metric, customer, site(state, other))
+        best = _cheaper(best, _beside(state, customer, other, length, only_load_counts), floor)
     return best
 
 
 @inline
-def _scan(state: Annealing, customer: Any, index: Any, first: int, last: int, best: Place) -> Place:
-    """The better of `best` and the places before visits `first` to `last` of a route."""
-    status = state.status[0]
-    route = state.routes[CURRENT, index]
-    own = state.customers[customer]
-    load = route.load + own.demand
-    time = route.distance + route.service
-    before = surcharge(state, route.load, time)
-    may_shorten = _has_shortcuts(state) and (
-        route.touched == status.step or time > state.limits.duration
-    )
-    if surcharge(state, load, time) - before >= best.cost and not may_shorten:
-        return best
-    if route.size + 2 > state.visits.shape[2]:
-        return best
-    visits = state.visits[CURRENT, index]
-    edges = state.edges[CURRENT, index]
-    from_pred = distance_into(state.metric, customer, visits[first - 1] if first else np.uint32(0))
-    least = math.inf
-    where = np.uint64(0)
-    blink = np.uint64(first + status.blink)
-    for k in range(np.uint64(first), np.uint64(last + 1)):
-        to_succ = distance(state.metric, customer, visits[k])
-        detour = math.inf if k == blink else from_pred + to_succ - edges[k]
-        where = np.uint64(k) if detour < least else where
-        least = min(least, detour)
-        from_pred = distance_into(state.metric, customer, visits[k])
-    status.blink -= last + 1 - first
-    if status.blink < 0:
-        status.blink = below(state.rng, 2 * _BLINK_EVERY)
-    cost = least + surcharge(state, load, time + own.service + least) - before
-    return Place(cost, wide(index), wide(where)) if cost < best.cost else best
+def _cheaper(best: Place, place: Place, floor: float) -> Place:
+    is_cheaper = (place.cost < best.cost) & ((floor == -math.inf) | (place.cost > floor))
+    cost = place.cost if is_cheaper else best.cost
+    return Place(cost, either(is_cheaper, place.after, best.after))
 
 
 @inline
-def _insert(state: Annealing, customer: Any, index: Any, position: int) -> None:
+def _beside(
+    state: Annealing, customer: Any, other: Any, to_other: float, only_load_counts: bool
+) -> Place:
+    """The cheaper of the places before and after the other node."""
+    metric = state.metric
+    node = state.nodes[other]
+    from_other = distance(metric, site(state, other), customer) if is_directed(metric) else to_other
+    before = distance_into(metric, customer, site(state, node.pred)) + (to_other - node.edge_in)
+    after = distance(metric, customer, site(state, node.succ)) + (from_other - node.edge_out)
+    detour = before if before < after else after
+    route = state.routes[node.route]
+    demand = state.demands[customer]
+    if only_load_counts:
+        excess = min(max(route.load + (demand - state.limits.capacity), 0.0), demand)
+        added = state.status[0].load_penalty * excess
+    else:
+        time = route.distance + route.service
+        added = surcharge(state, route.load + demand, time + detour + state.services[customer])
+        added -= surcharge(state, route.load, time)
+    return Place(detour + added, either(before < after, node.pred, np.uint32(other)))
+
+
+@inline
+def _insert(state: Annealing, customer: Any, pred: Any) -> None:
+    index = state.nodes[pred].route
+    succ = state.nodes[pred].succ
     touch(state, index)
-    route = state.routes[CURRENT, index]
-    own = state.customers[customer]
-    visits = state.visits[CURRENT, index]
-    edges = state.edges[CURRENT, index]
-    for back in range(route.size + 1 - position):
-        k = np.uint64(route.size - back)
-        to = np.uint64(route.size + 1 - back)
-        visits[to], edges[to] = visits[k], edges[k]
-        state.customers[visits[k]].position = to
-    into = distance_into(state.metric, customer, visits[position - 1] if position else np.uint32(0))
-    out = distance(state.metric, customer, visits[position + 1])
-    route.distance += into + out - edges[position]
-    visits[position] = customer
-    edges[position] = into
-    edges[position + 1] = out
-    own.route, own.position = index, position
+    note(state, pred)
+    note(state, succ)
+    edge_in = distance_into(state.metric, customer, site(state, pred))
+    edge_out = distance(state.metric, customer, site(state, succ))
+    route = state.routes[index]
     route.size += 1
-    route.load += own.demand
-    route.service += own.service
+    route.load += state.demands[customer]
+    route.service += state.services[customer]
+    route.distance += edge_in + edge_out - state.nodes[pred].edge_out
+    link(state, pred, customer, edge_in)
+    link(state, customer, succ, edge_out)
+    state.nodes[customer].route = index

@@ -5,76 +5,97 @@ from typing import Any
 
 import numpy as np
 
-from routelab.solvers.annealing.state import CURRENT, UNROUTED, Annealing, route_cost, touch
+from routelab.solvers.annealing.journal import anchor, note, touch
+from routelab.solvers.annealing.state import REMOVED, Annealing, between, is_customer, link
 from routelab.solvers.jit import inline
-from routelab.solvers.metric import distance, is_directed, missing
+from routelab.solvers.metric import is_directed, missing
 from routelab.solvers.rng import below, uniform
 
-_LONGEST_STRING = 10.0
-_KEEP_MORE = 0.9  # the chance that a split string spares one more customer in its middle
+_LONGEST_STRING = 8.0
+_SPARED = 9.5  # the mean number of customers beyond one that a split string spares in its middle
+#: A gap is an anchor if it is this many times as wide as a customer's neighbours reach.
+_WIDE_GAP = 2.0
 
 
 @inline
-def ruin(state: Annealing, seed: Any, mean_removed: float) -> float:
-    """Takes one string each out of a few routes around `seed`. Returns the change of cost."""
+def ruin(state: Annealing, centre: Any, mean_removed: float) -> None:
+    """Takes one string each out of a few routes around the centre."""
     status = state.status[0]
-    rng = state.rng
-    longest = min(_LONGEST_STRING, (len(state.customers) - 1) / status.used)
+    longest = min(_LONGEST_STRING, (len(state.demands) - 1) / status.used)
     most_strings = max(4 * mean_removed / (1 + longest) - 1, 1.0)
-    strings = int(uniform(rng) * most_strings) + 1
-    change = 0.0
+    strings = int(uniform(state.rng) * most_strings) + 1
     if is_directed(state.metric):
         status.has_shortcuts = missing(state.metric) < math.inf
-    for customer in state.near[seed]:
-        index = state.customers[customer].route
-        if index == UNROUTED or state.routes[CURRENT, np.uint32(index)].touched == status.step:
+    for customer in state.near[centre]:
+        index = state.nodes[customer].route
+        if state.routes[index].is_touched:
             continue
-        route = state.routes[CURRENT, np.uint32(index)]
-        touch(state, np.uint32(index))
-        change -= route_cost(state, route)
-        whole = route.distance
-        # Half of the strings are split: their middle is spared. (As a helper this is 5% slower.)
-        length = int(uniform(rng) * min(route.size, longest)) + 1
-        spared = 0
-        if 1 < length < route.size and below(rng, 2):
-            spared = 1
-            while length + spared < route.size and uniform(rng) < _KEEP_MORE:
-                spared += 1
-        position = state.customers[customer].position
-        span = length + spared
-        earliest = max(0, position - span + 1)
-        latest = min(position, route.size - span)
-        start = earliest + below(rng, latest - earliest + 1)
-        first_part = 1 + below(rng, length - 1) if spared else length
-        if spared:
-            _remove(state, np.uint32(index), start + first_part + spared, length - first_part)
-        _remove(state, np.uint32(index), start, first_part)
-        change += route_cost(state, route)
-        if is_directed(state.metric) and route.distance > whole + state.limits.epsilon:
-            status.has_shortcuts = True
-        if status.touched == strings:
+        touch(state, index)
+        _remove_string(state, state.routes[index], customer, longest)
+        strings -= 1
+        if not strings:
             break
-    return change
 
 
 @inline
-def _remove(state: Annealing, index: Any, start: int, count: int) -> None:
+def _remove_string(state: Annealing, route: Any, customer: Any, longest: float) -> None:
+    """Half of the strings are split: their middle is spared."""
+    rng = state.rng
+    length = int(uniform(rng) * min(route.size, longest)) + 1
+    spared = 0
+    if (length > 1) & (length < route.size) & (below(rng, 2) == 0):
+        spared = min(1 + int(-_SPARED * math.log(1.0 - uniform(rng))), route.size - length)
+    first = _start_of_string(state, customer, length + spared)
+    if spared:
+        first_part = 1 + below(rng, length - 1)
+        first = _remove(state, route, first, first_part)
+        length -= first_part
+        for _ in range(spared):
+            first = state.nodes[first].succ
+    _remove(state, route, first, length)
+
+
+@inline
+def _start_of_string(state: Annealing, customer: Any, span: int) -> Any:
+    """Of a random one that holds the customer, and is shifted so as not to pass the depot."""
+    first = last = np.uint32(customer)
+    ahead = below(state.rng, span)
+    size = 1
+    while size <= ahead and is_customer(state, state.nodes[last].succ):
+        last = state.nodes[last].succ
+        size += 1
+    while size < span and is_customer(state, state.nodes[first].pred):
+        first = state.nodes[first].pred
+        size += 1
+    return first
+
+
+@inline
+def _remove(state: Annealing, route: Any, first: Any, count: int) -> Any:
+    """Returns the node after those that it removes."""
     status = state.status[0]
-    route = state.routes[CURRENT, index]
-    visits = state.visits[CURRENT, index]
-    edges = state.edges[CURRENT, index]
-    for k in range(np.uint64(start), np.uint64(start + count)):
-        customer = state.customers[visits[k]]
-        customer.route = UNROUTED
-        state.removed[status.removed] = visits[k]
-        status.removed += 1
-        route.load -= customer.demand
-        route.service -= customer.service
-        route.distance -= edges[k]
+    before = state.nodes[first].pred
+    length = state.nodes[first].edge_in
+    after = np.uint32(first)
+    for _ in range(count):
+        note(state, after)
+        state.removed[status.removed] = after
+        status.removed += np.uint64(1)
+        route.load -= state.demands[after]
+        route.service -= state.services[after]
+        node = state.nodes[after]
+        length += node.edge_out
+        node.edge_in = node.edge_out = REMOVED
+        after = node.succ
+    note(state, before)
+    note(state, after)
+    gap = between(state, before, after)
+    link(state, before, after, gap)
     route.size -= count
-    for k in range(np.uint64(start), np.uint64(route.size + 1)):
-        visits[k], edges[k] = visits[k + np.uint64(count)], edges[k + np.uint64(count)]
-        state.customers[visits[k]].position = k
-    bridge = distance(state.metric, visits[start - 1] if start else np.uint32(0), visits[start])
-    route.distance += bridge - edges[start]
-    edges[start] = bridge
+    route.distance += gap - length
+    is_inner = is_customer(state, before) & is_customer(state, after)
+    if is_inner and gap > _WIDE_GAP * state.near_lengths[first, -1]:
+        anchor(state, before)
+    if is_directed(state.metric) and gap > length + state.limits.epsilon:
+        status.has_shortcuts = True
+    return after

@@ -1,36 +1,58 @@
-"""The solution under annealing: routes as arrays, with what it takes to undo a step."""
+"""The solution under annealing: routes as rings of nodes, with what it takes to undo a step.
 
+Nodes 1..n are the customers, and each route has a node of its own for the depot. So a step costs
+the same on a route of any length.
+"""
+
+import math
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from routelab.solvers.arrays import Layout, NodeMatrix, NodeVector, Records
-from routelab.solvers.instance import Floats, Nodes
+from routelab.solvers.arrays import (
+    FloatMatrix,
+    FloatVector,
+    Layout,
+    NodeMatrix,
+    NodeVector,
+    Records,
+)
 from routelab.solvers.jit import inline
 from routelab.solvers.limits import Limits
-from routelab.solvers.metric import Metric, distance, distance_into, is_directed
+from routelab.solvers.metric import Metric, distance
 from routelab.solvers.penalties import PENALTY_FIELDS, penalty
 from routelab.solvers.rng import Rng
 
-CUSTOMER = np.dtype(
+NODE = np.dtype(
     [
-        ("route", "i4"),
-        ("position", "i4"),
-        ("demand", "f8"),
-        ("service", "f8"),
-        ("load", "f8"),  # of its ACCEPTED route, up to and including it
-        ("time", "f8"),  # likewise
+        ("number", "u4"),
+        ("route", "u4"),
+        ("pred", "u4"),
+        ("succ", "u4"),
+        ("edge_in", "f8"),
+        ("edge_out", "f8"),
     ]
 )
+#: Both edges of a removed customer have this length, which makes any place beside it too dear.
+REMOVED = -math.inf
 ROUTE = np.dtype(
     [
-        ("size", "i8"),
         ("load", "f8"),
         ("service", "f8"),
         ("distance", "f8"),
-        ("touched", "i8"),  # the step that last changed it
-        ("scanned", "i8"),  # the insertion that last looked at it
-        ("is_stale", "i8"),  # whether it changed since the best solution was stored
+        ("size", "i4"),
+        ("edits", "u2"),  # accepted steps that changed it since it was summed up
+        ("is_touched", "u1"),  # by this step
+        ("is_stale", "u1"),  # whether it changed since the best solution was stored
+    ]
+)
+#: Of a route, from the depot up to and including a node. The depot's own are those of all of it.
+SUMS = np.dtype(
+    [
+        ("position", "i8"),
+        ("load", "f8"),
+        ("forwards", "f8"),  # time
+        ("backwards", "f8"),  # time, when driven the other way
     ]
 )
 STATUS = np.dtype(
@@ -47,37 +69,64 @@ STATUS = np.dtype(
         ("used", "i8"),  # routes that are not empty
         ("spare", "i8"),  # an empty route, or -1
         ("step", "i8"),
-        ("insertion", "i8"),
-        ("blink", "i8"),  # places left until one is overlooked
-        ("touched", "i8"),  # how much of each of these three arrays is in use
-        ("removed", "i8"),
-        ("stale", "i8"),
         ("has_shortcuts", "i8"),  # in this step: whether an insertion may well shorten a route
+        # How much of the array of that name is in use.
+        ("touched", "u8"),
+        ("journal", "u8"),
+        ("removed", "u8"),
+        ("anchors", "u8"),
+        ("stale", "u8"),
     ]
 )
-UNROUTED = -1
-#: The solution that a step is changing, the one before that step, and the best feasible one.
-CURRENT, ACCEPTED, BEST = range(3)
-#: A further layer of `edges`, for directed metrics. Place k holds the time that the first k visits
-#: of an ACCEPTED route take when driven backwards to the depot, and place size + 1 that of it all.
-BACKWARDS = 2
+#: A step writes at most this many nodes into the journal for each customer.
+JOURNAL_PER_CUSTOMER = 6
 
 
 class Annealing(NamedTuple):
     metric: Metric
     limits: Limits
+    demands: FloatVector  # (n + 1,)
+    services: FloatVector  # (n + 1,)
+    radii: FloatVector  # (n + 1,) the distance to the depot
     near: NodeMatrix  # (n + 1, k): each customer, then its nearest
-    customers: Annotated[Records, Layout(CUSTOMER)]  # (n + 1,)
-    #: The next three hold the CURRENT, the ACCEPTED and the BEST solution along their first axis.
-    routes: Annotated[Records, Layout(ROUTE, 2)]  # (3, slots)
-    visits: Annotated[Nodes, Layout(np.uint32, 3)]  # (3, slots, room): a route's customers, then 0
-    #: (3, slots, room): the length of the edge into each of them; BACKWARDS in the place of BEST.
-    edges: Annotated[Floats, Layout(np.float64, 3)]
+    near_lengths: FloatMatrix  # (n + 1, fewer): the distance to each of those but itself
+
+    nodes: Annotated[Records, Layout(NODE)]  # (n + 1 + slots,)
+    sums: Annotated[Records, Layout(SUMS)]  # likewise; valid for routes without `edits`
+    routes: Annotated[Records, Layout(ROUTE)]  # (slots,)
     status: Annotated[Records, Layout(STATUS)]  # (1,)
+    best: NodeVector  # each node's successor in the best feasible solution
+    stale: NodeVector  # (slots,) the routes that changed since that was stored
+
     touched: NodeVector  # (slots,) the routes that this step changes
+    untouched: Annotated[Records, Layout(ROUTE)]  # each of them as it was
+    journal: Annotated[Records, Layout(NODE)]  # each node that it writes, as it was
     removed: NodeVector  # (n,) the customers that it took out
-    stale: NodeVector  # (slots,) the routes that changed since the best solution was stored
+    anchors: NodeVector  # the nodes beside which it tries each of them, however far away
+    keys: FloatVector  # (n,) room for sorting
+    visits: NodeVector  # (n,) room for customers in a row
     rng: Rng
+
+
+@inline
+def depot_of(state: Annealing, index: Any) -> Any:
+    return np.uint32(len(state.demands) + index)
+
+
+@inline
+def is_customer(state: Annealing, node: Any) -> bool:
+    return bool(np.uint32(node) < np.uint32(len(state.demands)))
+
+
+@inline
+def site(state: Annealing, node: Any) -> Any:
+    """The node as the instance knows it: 0 for any route's depot."""
+    return np.uint32(node) if is_customer(state, node) else np.uint32(0)
+
+
+@inline
+def between(state: Annealing, origin: Any, destination: Any) -> float:
+    return distance(state.metric, site(state, origin), site(state, destination))
 
 
 @inline
@@ -96,66 +145,18 @@ def route_cost(state: Annealing, route: Any) -> float:
 
 
 @inline
-def touch(state: Annealing, index: Any) -> None:
-    """Notes that this step changes the route."""
-    route = state.routes[CURRENT, index]
+def link(state: Annealing, origin: Any, destination: Any, length: float) -> None:
+    state.nodes[origin].succ = destination
+    state.nodes[origin].edge_out = length
+    state.nodes[destination].pred = origin
+    state.nodes[destination].edge_in = length
+
+
+@inline
+def count_route(state: Annealing, route: Any, sign: int) -> None:
+    """Adds a route to the totals of the solution, or with a sign of -1 takes it out."""
     status = state.status[0]
-    if route.touched != status.step:
-        route.touched = status.step
-        state.touched[status.touched] = index
-        status.touched += 1
-
-
-@inline
-def refresh(state: Annealing, index: Any, size: int) -> None:
-    """Recomputes a route's edges and totals from its first `size` visits."""
-    visits = state.visits[CURRENT, index]
-    edges = state.edges[CURRENT, index]
-    before = np.uint32(0)
-    load = service = length = 0.0
-    for k in range(np.uint64(size)):
-        customer = state.customers[visits[k]]
-        customer.route, customer.position = index, k
-        edges[k] = distance(state.metric, before, visits[k])
-        before = visits[k]
-        load += customer.demand
-        service += customer.service
-        length += edges[k]
-        customer.load = load
-        customer.time = length + service
-    visits[size] = 0
-    edges[size] = distance_into(state.metric, 0, before)
-    route = state.routes[CURRENT, index]
-    route.size = size
-    route.load = load
-    route.service = service
-    route.distance = length + edges[size]
-    if is_directed(state.metric):
-        _sum_backwards(state, index, size)
-
-
-@inline
-def _sum_backwards(state: Annealing, index: Any, size: int) -> None:
-    before = np.uint32(0)
-    time = 0.0
-    for k in range(np.uint64(size + 1)):
-        visit = state.visits[CURRENT, index, k]
-        time += state.customers[visit].service + distance(state.metric, visit, before)
-        state.edges[BACKWARDS, index, k + np.uint64(1)] = time
-        before = visit
-
-
-@inline
-def copy_route(state: Annealing, index: Any, source: int, target: int) -> None:
-    old, new = state.routes[source, index], state.routes[target, index]
-    new.size = old.size
-    new.load = old.load
-    new.service = old.service
-    new.distance = old.distance
-    for k in range(np.uint64(old.size + 1)):
-        visit = state.visits[source, index, k]
-        state.visits[target, index, k] = visit
-        if target != BEST:
-            state.edges[target, index, k] = state.edges[source, index, k]
-        if target == CURRENT:
-            state.customers[visit].route, state.customers[visit].position = index, k
+    status.distance += sign * route.distance
+    status.used += sign * (route.size > 0)
+    status.overloaded += sign * (route.load > state.limits.capacity)
+    status.overlong += sign * (route.distance + route.service > state.limits.duration)

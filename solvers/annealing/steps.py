@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from routelab.solvers.annealing.journal import (
+    accept,
+    anchor,
+    begin_step,
+    cost_change,
+    rewrite,
+    undo,
+)
 from routelab.solvers.annealing.reconnect import reconnect
 from routelab.solvers.annealing.recreate import recreate
 from routelab.solvers.annealing.ruin import ruin
-from routelab.solvers.annealing.state import (
-    ACCEPTED,
-    BEST,
-    CURRENT,
-    Annealing,
-    copy_route,
-    refresh,
-    touch,
-)
+from routelab.solvers.annealing.state import Annealing, depot_of
 from routelab.solvers.arrays import Int32Vector, NodeVector
-from routelab.solvers.jit import helper, inline, kernel
-from routelab.solvers.metric import is_missing, shorter_way
+from routelab.solvers.jit import inline, kernel, wide
+from routelab.solvers.metric import distance
 from routelab.solvers.rng import below, uniform
 
 _WINDOW = 1000  # customers
-_STEPS_TO_SLIDE = 4  # by one customer; a reconnection counts as a step too
+_STEPS_TO_SLIDE = 2  # by one customer
 
 
 @kernel
@@ -31,20 +31,21 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
     """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
     for _ in range(steps):
+        status.step += 1
         centre = _draw_centre(state)
-        radius = shorter_way(state.metric, 0, centre)
-        if not is_missing(state.metric, radius):
-            status.slack_reward = status.packing * temperature * radius
-        _begin_step(state)
+        status.slack_reward = status.packing * temperature * state.radii[centre]
+        begin_step(state)
         if reconnect(state, centre):
-            _accept(state)
-        _begin_step(state)
+            accept(state)
+            begin_step(state)
+        if status.spare >= 0:
+            anchor(state, depot_of(state, status.spare))
         threshold = -temperature * math.log(1.0 - uniform(state.rng))
-        if recreate(state, threshold - ruin(state, centre, removed)):
-            _accept(state)
+        ruin(state, centre, removed)
+        if recreate(state, threshold - cost_change(state)):
+            accept(state)
         else:
-            for index in state.touched[: status.touched]:
-                copy_route(state, index, ACCEPTED, CURRENT)
+            undo(state)
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
 
@@ -52,77 +53,46 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
 @inline
 def _draw_centre(state: Annealing) -> Any:
     """A random customer from a window that slides over them all, and fits into the CPU's cache."""
-    n = len(state.customers) - 1
+    n = len(state.demands) - 1
     first = state.status[0].step // _STEPS_TO_SLIDE
     return np.uint32(1 + (first + below(state.rng, min(n, _WINDOW))) % n)
 
 
-@inline
-def _begin_step(state: Annealing) -> None:
-    status = state.status[0]
-    status.step += 1
-    status.touched = status.removed = 0
+@kernel
+def measure_neighbours(state: Annealing) -> None:
+    """Fills `near_lengths`."""
+    for customer in range(1, len(state.demands)):
+        for k in range(state.near_lengths.shape[1]):
+            other = state.near[customer, k + 1]
+            state.near_lengths[customer, k] = distance(state.metric, customer, other)
 
 
 @kernel
-def load(state: Annealing, tour: NodeVector, cuts: Int32Vector) -> None:
-    """Makes the routes tour[cuts[r] : cuts[r + 1]] the current solution, and forgets the best."""
-    _begin_step(state)
+def load(state: Annealing, cuts: Int32Vector) -> None:
+    """Makes `state.visits[cuts[r] : cuts[r + 1]]` the routes of a new state."""
     state.status[0].best = math.inf
     state.status[0].spare = -1
-    for r in range(state.routes.shape[1]):
-        size = cuts[r + 1] - cuts[r] if r + 1 < len(cuts) else 0
-        for k in range(size):
-            state.visits[CURRENT, r, k] = tour[cuts[r] + k]
-        state.routes[CURRENT, r].size = size
-        touch(state, r)
-    _accept(state)
+    last = len(cuts) - 1
+    for index in range(len(state.routes)):
+        start = wide(cuts[min(index, last)])
+        stop = wide(cuts[min(index + 1, last)])
+        state.status[0].journal = 0  # this is never undone
+        rewrite(state, np.uint32(index), start, stop)
+    accept(state)
 
 
-@helper
-def _accept(state: Annealing) -> None:
-    status = state.status[0]
-    for index in state.touched[: status.touched]:
-        route = state.routes[CURRENT, index]
-        refresh(state, index, route.size)  # sums afresh, so that rounding errors cannot build up
-        _count(state, state.routes[ACCEPTED, index], -1)
-        _count(state, route, 1)
-        copy_route(state, index, CURRENT, ACCEPTED)
-        if not route.is_stale:
-            route.is_stale = 1
-            state.stale[status.stale] = index
-            status.stale += 1
-    if status.spare < 0 or state.routes[CURRENT, status.spare].size:
-        status.spare = _empty_route(state)
-    feasible = status.overloaded + status.overlong == 0
-    if feasible and status.distance < status.best - state.limits.epsilon:
-        _store_best(state)
-
-
-@inline
-def _store_best(state: Annealing) -> None:
-    status = state.status[0]
-    for index in state.stale[: status.stale]:
-        copy_route(state, index, ACCEPTED, BEST)
-        state.routes[CURRENT, index].is_stale = 0
-    status.stale = 0
-    status.best = status.distance
-
-
-@inline
-def _count(state: Annealing, route: Any, sign: int) -> None:
-    """Adds a route to the totals of the solution, or with a sign of -1 takes it out."""
-    status = state.status[0]
-    status.distance += sign * route.distance
-    status.used += sign * (route.size > 0)
-    status.overloaded += sign * (route.load > state.limits.capacity)
-    status.overlong += sign * (route.distance + route.service > state.limits.duration)
-
-
-@inline
-def _empty_route(state: Annealing) -> int:
-    if state.status[0].used < state.routes.shape[1]:
-        for index in range(state.routes.shape[1]):
-            if state.routes[CURRENT, index].size == 0:
-                return index
-    return -1
+@kernel
+def unload(state: Annealing, successors: NodeVector, cuts: Int32Vector) -> int:
+    """The inverse of `load`, for routes given by each node's successor. Returns their number."""
+    count = end = 0
+    for index in range(len(state.routes)):
+        depot = depot_of(state, index)
+        node = successors[depot]
+        while node != depot:
+            state.visits[end] = node
+            end += 1
+            node = successors[node]
+        if end > cuts[count]:
+            count += 1
+            cuts[count] = end
+    return count

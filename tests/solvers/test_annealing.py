@@ -1,3 +1,4 @@
+import math
 import pickle
 from functools import partial
 from itertools import islice
@@ -6,21 +7,23 @@ import numba
 import numpy as np
 import pytest
 
-from routelab.solvers import Run
-from routelab.solvers.annealing import steps
+from routelab.solvers import Instance, Run
+from routelab.solvers.annealing import journal
 from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.params import AnnealingParams
 from routelab.solvers.annealing.reconnect import reconnect
+from routelab.solvers.annealing.recreate import _cheapest_place, _insert
+from routelab.solvers.annealing.ruin import ruin
 from routelab.solvers.annealing.sisr import sisr
-from routelab.solvers.annealing.state import ACCEPTED, CURRENT
 from routelab.solvers.auto import breeding, sectors
 from routelab.solvers.auto.auto import auto
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.starts import varied_savings
 from routelab.solvers.generate import Recipe, generate
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.savings.construction import savings
 from routelab.solvers.savings.scorers import random_scores
-from tests.support import KINDS, cost, is_feasible, optimum, random_instance
+from tests.support import KINDS, cost, is_feasible, optimum, penalised, random_instance
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -34,19 +37,89 @@ def test_the_books_match_the_routes_after_every_few_steps(kind):
         assert sorted(np.concatenate(routes)) == list(range(1, 51))
         assert state.status["distance"][0] == pytest.approx(cost(instance, routes))
         assert annealer.is_feasible() == is_feasible(instance, routes)
-        assert state.routes["size"][CURRENT].tolist() == state.routes["size"][ACCEPTED].tolist()
-        own = state.customers[1:]
-        assert state.visits[CURRENT, own["route"], own["position"]].tolist() == list(range(1, 51))
+        nodes = state.nodes
+        assert nodes["pred"][nodes["succ"][1:]].tolist() == list(range(1, len(nodes)))
+        assert nodes["edge_in"][nodes["succ"][1:]].tolist() == nodes["edge_out"][1:].tolist()
+        for route in routes:
+            (index,) = set(nodes["route"][route])
+            assert state.routes["size"][index] == len(route)
+            assert state.routes["load"][index] == pytest.approx(instance.demands[route].sum())
     assert is_feasible(instance, annealer.best())
     assert state.status["best"][0] == pytest.approx(cost(instance, annealer.best()))
 
 
 @numba.njit
+def ruined(state, centre):
+    journal.begin_step(state)
+    ruin(state, np.uint32(centre), 8.0)
+    return journal.cost_change(state)
+
+
+@numba.njit
+def inserted(state, customer, only_load_counts):
+    place = _cheapest_place(state, np.uint32(customer), only_load_counts, -math.inf)
+    _insert(state, np.uint32(customer), place.after)
+    return place.cost
+
+
+@numba.njit
+def undone(state):
+    journal.undo(state)
+
+
+def check_a_step(instance, seen, routes, penalties, centre):
+    """With 12 customers, all are neighbours: each must go to the cheapest place that there is."""
+    annealer = Annealer(instance, routes, centre)
+    state = annealer.state
+    state.status["load_penalty"], state.status["time_penalty"] = penalties
+    nodes = state.nodes.copy()
+    change = ruined(state, centre)
+    now = annealer.current()
+    assert change == pytest.approx(
+        penalised(seen, now, penalties) - penalised(seen, routes, penalties), abs=1e-5
+    )
+    for customer in state.removed[: state.status["removed"][0]].tolist():
+        options = [
+            [*now[:r], [*route[:k], customer, *route[k:]], *now[r + 1 :]]
+            for r, route in enumerate(now)
+            for k in range(len(route) + 1)
+        ]
+        if len(now) < len(routes):  # the ruin has emptied a route
+            options.append([*now, [customer]])
+        least = min(penalised(seen, option, penalties) for option in options)
+        before = penalised(seen, now, penalties)
+        price = inserted(state, customer, state.limits.duration == math.inf)
+        now = annealer.current()
+        assert penalised(seen, now, penalties) == pytest.approx(least)
+        assert price == pytest.approx(least - before, abs=1e-5)
+    undone(state)
+    assert state.nodes.tolist() == nodes.tolist()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_step_costs_what_it_says_and_can_be_undone(kind):
+    for centre in range(1, 13):
+        instance = random_instance(centre, 12, kind)
+        routes = np.array_split(np.arange(1, 13), min(3, instance.vehicles or 3))
+        check_a_step(instance, instance, list(map(list, routes)), Penalties(2.0, 3.0), centre)
+
+
+def test_loads_of_fractions_do_not_drift_past_the_capacity():
+    points = np.random.default_rng(0).random((31, 2))
+    instance = Instance([0] + [0.1, 0.2, 0.7] * 10, 1.0, coordinates=points, vehicles=10)
+    annealer = Annealer(instance, np.arange(1, 31).reshape(10, 3).tolist(), 1)
+    annealer.cool(Run(iteration_limit=3000), 1.0, 0.05, 0.001)
+    for route in annealer.current():
+        booked = annealer.state.routes["load"][annealer.state.nodes["route"][route[0]]]
+        assert booked == pytest.approx(instance.demands[route].sum(), rel=1e-13, abs=0)
+
+
+@numba.njit
 def reconnected(state, customer):
-    steps._begin_step(state)
+    journal.begin_step(state)
     moved = reconnect(state, np.uint32(customer))
     if moved:
-        steps._accept(state)
+        journal.accept(state)
     return moved
 
 

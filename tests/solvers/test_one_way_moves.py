@@ -1,18 +1,13 @@
 """Each move on directed metrics, against list surgery and plain sums."""
 
 import itertools
-import math
 
 import numba
 import numpy as np
 import pytest
 
 from routelab.solvers import Instance, Run
-from routelab.solvers.annealing import steps
 from routelab.solvers.annealing.annealer import Annealer
-from routelab.solvers.annealing.recreate import _best_place, _insert
-from routelab.solvers.annealing.ruin import ruin
-from routelab.solvers.annealing.state import CURRENT
 from routelab.solvers.genetic.hgs import GeneticSearch
 from routelab.solvers.genetic.offspring import export, load_child, no_parent, routes_of
 from routelab.solvers.genetic.params import GeneticParams
@@ -24,7 +19,7 @@ from routelab.solvers.neighbours import nearest
 from routelab.solvers.numba_internals import NO_REFERENCE_COUNTS
 from routelab.solvers.penalties import Penalties
 from tests.solvers.one_way import KINDS, as_kernels_see_it, one_way_instance
-from tests.solvers.test_annealing import reconnected
+from tests.solvers.test_annealing import check_a_step, reconnected
 from tests.solvers.test_genetic import genes_of
 from tests.solvers.test_local_search import current, load, plain_moves, try_move, try_swap_star
 from tests.support import cost, is_feasible, length, penalised
@@ -194,6 +189,10 @@ def plain_reconnections(instance, routes, customer, other):
     shorter = np.minimum(d, d.T)
     A, B = (next(route for route in routes if c in route) for c in (customer, other))
     rest = [route for route in routes if route not in (A, B)]
+    pred, _, succ = [0, *A, 0][A.index(customer) :][:3]
+    reach = max(d[pred, customer], d[customer, succ])
+    if shorter[customer, other] >= reach or other in (pred, succ):
+        return
     for after_a, after_b in itertools.product((0, 1), repeat=2):
         i, j = A.index(customer) + after_a, B.index(other) + after_b
         ends_a, ends_b = [0, *A, 0][i : i + 2], [0, *B, 0][j : j + 2]
@@ -232,35 +231,9 @@ def test_a_reconnection_is_made_exactly_when_a_plain_one_improves(seed):
     assert moves
 
 
-@numba.njit
-def ruined(state, centre):
-    steps._begin_step(state)
-    return ruin(state, np.uint32(centre), 4.0)
-
-
-@numba.njit
-def inserted(state, customer):
-    state.status[0].blink = 10**6
-    place = _best_place(state, np.uint32(customer), math.inf)
-    _insert(state, np.uint32(customer), np.uint32(place.route), place.position)
-    return place.cost
-
-
 @pytest.mark.parametrize("seed", range(21))
-def test_removals_and_insertions_cost_what_they_say(seed):
-    instance, seen, routes, penalties = setting(seed, 11, 3)
-    state = annealer_of(instance, routes, penalties).state
-
-    def cost_now():
-        sizes = state.routes["size"][CURRENT]
-        now = [state.visits[CURRENT, r, :size].tolist() for r, size in enumerate(sizes)]
-        return penalised(seen, now, penalties)
-
-    before = cost_now()
-    assert ruined(state, 1 + seed % 11) == pytest.approx(cost_now() - before, abs=1e-6)
-    for customer in state.removed[: state.status["removed"][0]]:
-        before = cost_now()
-        assert inserted(state, customer) == pytest.approx(cost_now() - before, abs=1e-6)
+def test_a_step_costs_what_it_says_and_can_be_undone(seed):
+    check_a_step(*setting(seed, 12, 3), centre=1 + seed % 12)
 
 
 @pytest.mark.parametrize("kind", KINDS)
