@@ -96,7 +96,7 @@ def cluster(command: Command) -> Command:
         "--memory",
         type=float,
         metavar="GB",
-        help="The most that one run may use (80% of its node).",
+        help="The most that one run may use (80% of what its node or job allows).",
     )
     @functools.wraps(command)
     def with_cluster(
