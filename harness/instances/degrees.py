@@ -13,6 +13,8 @@ _LEAST_STRAY = 500_000
 #: Swapped, much of the Americas lies south of this latitude.
 _ANTARCTIC = -66
 _INHABITED_LATITUDES = -56, 72
+#: A plane begins near its origin. Stops in degrees lie this many times their extent away from it.
+_OFFSET_FACTOR = 3
 
 
 def check_degrees(degrees: Floats, lines: list[int]) -> None:
@@ -45,6 +47,13 @@ def check_degrees(degrees: Floats, lines: list[int]) -> None:
         raise InputError(
             f"{place(row)} {cause}: that is {away[row] / 1000:,.0f} km from the others"
         )
+
+
+def look_like_degrees(points: Floats) -> bool:
+    """Map programs call the longitude x, and the latitude y."""
+    is_off_origin = np.abs(points).max() > _OFFSET_FACTOR * np.ptp(points, axis=0).max()
+    is_fractional = (points % 1).any()
+    return bool(is_off_origin and is_fractional and _is_on_the_globe(points).all())
 
 
 def _is_swapped_into_antarctica(degrees: Floats) -> bool:

@@ -16,6 +16,8 @@ from routelab.solvers.instance import MAX_VALUE, Floats
 
 #: The comma comes late, since it can also be a decimal mark.
 _SEPARATORS = "\t;, "
+#: From, to and the distance.
+_CELLS_OF_A_PAIR = 3
 
 
 class _Row(NamedTuple):
@@ -77,6 +79,11 @@ def _rows(lines: list[str], size: int) -> tuple[list[_Row], str]:
     }
     require(widths, f"this is no matrix: {size:,} stops need rows of {size:,} distances")
     separator = next((mark for mark in widths if widths[mark] >= size), next(iter(widths)))
+    is_narrow = widths[separator] == _CELLS_OF_A_PAIR < size
+    require(
+        not (is_narrow and len(lines) > 2 * size),
+        "this seems to list pairs of stops; pivot it into a row and a column for each stop",
+    )
     rows = []
     for line, cells in records(lines, separator):
         row = _Row.of(line, cells)
@@ -107,7 +114,8 @@ def _is_header(rows: list[_Row], finder: NodeFinder, size: int) -> bool:
         return 2 * known >= len(labels) or _are_positions(labels, finder)
     corner = rows[0].first
     is_diagonal = corner == rows[1].cells()[1]
-    return known == len(labels) and (not corner or _is_text(corner)) and not is_diagonal
+    names_stops = known in (len(labels), size)
+    return names_stops and (not corner or _is_text(corner)) and not is_diagonal
 
 
 def _without_other_columns(rows: list[_Row], finder: NodeFinder, size: int) -> list[_Row]:
@@ -150,9 +158,10 @@ def _has_ids_on_the_left(rows: list[_Row], finder: NodeFinder, size: int) -> boo
 
 def _are_positions(labels: list[str], finder: NodeFinder) -> bool:
     """Whether they only count, as pandas and R do for a matrix that was given no names."""
-    start = 0 if labels[:1] == ["0"] else 1
-    counts = labels == [str(start + k) for k in range(len(labels))]
-    return counts and all(finder.find(label) is None for label in labels)
+    if labels == [str(k) for k in range(len(labels))]:
+        return finder.find("0") is None
+    counts_from_one = labels == [str(k + 1) for k in range(len(labels))]
+    return counts_from_one and all(finder.find(label) is None for label in labels)
 
 
 def _nodes(

@@ -16,6 +16,8 @@ Cells = dict[str, str]
 _SEPARATORS = ",;\t"
 _FORMULA_STARTS = tuple("=+-@\t\r")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+#: A heading in quotes may hold line breaks.
+_MOST_HEADER_LINES = 20
 
 
 class Sheet:
@@ -23,14 +25,15 @@ class Sheet:
 
     def __init__(self, path: StrPath, is_header: Callable[[list[str]], bool], needs: str) -> None:
         self._lines = read_text(path).split("\n")
-        for number, line in enumerate(self._lines, 1):
+        for start in range(len(self._lines)):
             for separator in _SEPARATORS:
-                cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
+                lines = self._lines[start : start + _MOST_HEADER_LINES]
                 #: As they are written.
-                self.headings = [cell.strip().strip('"').strip() for cell in cells]
+                self.headings, height = _first_row(lines, separator)
                 self.columns = [heading.lower() for heading in self.headings]
                 if is_header(self.columns):
-                    self.header_line = number
+                    self.header_line = start + 1
+                    self._last_header_line = start + height
                     self.separator = separator
                     return
         raise InputError(f"it needs a header with {needs}")
@@ -49,7 +52,7 @@ class Sheet:
             comments: whether every row that starts with # is one. If not, it must lack a number.
         """
         width = max(k for k, name in enumerate(self.columns) if name) + 1
-        for line, cells in records(self._lines, self.separator, self.header_line):
+        for line, cells in records(self._lines, self.separator, self._last_header_line):
             if cells[0].startswith("#") and (comments or not any(map(_NUMBER.fullmatch, cells))):
                 continue
             if [cell.lower().lstrip("\ufeff") for cell in cells] == self.columns:
@@ -83,6 +86,16 @@ class Sheet:
     def _number(self, text: str, noun: str) -> float | None:
         # Where commas separate the cells, a point can only be a decimal point.
         return Numerals("." if self.separator == "," else "").number(text, noun)
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Its cells, each on one line, and the number of lines that it takes."""
+    rows = csv.reader((line + " " for line in lines), delimiter=separator)
+    try:
+        cells = next(rows)
+    except csv.Error:  # a cell too long for any heading
+        return [], 1
+    return [cell.strip().strip('"').strip() for cell in cells], rows.line_num
 
 
 def records(lines: list[str], separator: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:

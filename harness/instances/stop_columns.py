@@ -33,7 +33,8 @@ _CONSTRAINTS = {
         r"|(ready|due|release)(time|date)"
         r"|(start|end|open|close|arrival|delivery) ?times?|time ?(from|to|start|end|min|max)"
         r"|(deliver|arrive|not) (by|before|after))\b"
-        r"|^(open|close|opens|closes|start|end|early|late)$"
+        r"|^(open|close|opens|closes|opening|closing|start|end|early|late|slot)$"
+        r"|^(open|available|deliver|delivery) (from|to|until|till)$"
     ),
     "pickups": r"\b(pick ?ups?|backhauls?|linehauls?)\b",
     "a second kind of demand": r"^(demand|quantity|load) ?(\d|volume|weight)",
@@ -41,15 +42,19 @@ _CONSTRAINTS = {
     "which vehicle may serve a stop": r"\b(skills?|vehicles?|trucks?)\b",
     "an order among stops": r"\b(precedence|predecessor|successor)\b",
 }
+_CLOCK = r"\d{1,2}(?::\d\d){1,2}(?: ?[ap]m)?|\d{1,2} ?[ap]m"
+#: Cells that give a time window away under any heading: two times of day, in one cell or in two.
+_TIME_OF_DAY = re.compile(_CLOCK, re.IGNORECASE)
+_TIME_SPAN = re.compile(rf"(?:{_CLOCK})\D{{1,5}}(?<!:)(?:{_CLOCK})", re.IGNORECASE)
 _SETTINGS = {
     "--capacity": r"\bcapacity\b",
     "--duration-limit": r"\b(max|maximum|limit)\b.*\b(duration|distance)\b|\bduration limit\b",
 }
 #: Columns that say what a row is, and what they say of one that is no plain customer.
-_KIND_COLUMNS = ("type", "kind", "stoptype", "role")
-_OTHER_KINDS = re.compile(r"depot|pick.?up|backhaul", re.IGNORECASE)
-_DEPOT_COLUMNS = ("depot", "isdepot")
-_YES = ("1", "true", "yes", "y", "x")
+_OTHER_KINDS = {
+    **dict.fromkeys(("type", "kind", "stoptype", "role"), r"depot|pick.?up|backhaul"),
+    **dict.fromkeys(("depot", "isdepot"), r"1|true|yes|y|x"),
+}
 
 
 def open_table(path: StrPath) -> Sheet:
@@ -87,37 +92,60 @@ def columns_by_role(sheet: Sheet) -> dict[str, str]:
 
 def unused_headings(sheet: Sheet, used: dict[str, str], rows: list[tuple[int, Cells]]) -> list[str]:
     """Those of the other columns that hold anything. One that states a constraint is refused."""
-    unused = []
+    unused = {}
     for column, heading in zip(sheet.columns, sheet.headings, strict=True):
-        if column and column not in used.values() and any(cells.get(column) for _, cells in rows):
+        texts = [text for _, cells in rows if (text := cells.get(column))]
+        if column and texts and column not in used.values():
             _refuse_constraint(heading, sheet.header_line)
             _refuse_other_kinds(column, rows[1:])
-            unused.append(heading)
-    return unused
+            unused[heading] = texts
+    _refuse_times_of_day(unused, sheet.header_line)
+    return list(unused)
+
+
+def _refuse_times_of_day(texts_by_heading: dict[str, list[str]], line: int) -> None:
+    def holding(pattern: re.Pattern[str]) -> list[str]:
+        """The headings of the columns that mostly do."""
+        return [
+            heading
+            for heading, texts in texts_by_heading.items()
+            if 2 * sum(1 for text in texts if pattern.fullmatch(text)) > len(texts)
+        ]
+
+    if spans := holding(_TIME_SPAN):
+        raise _not_modelled(line, spans[0], "a time window")
+    if len(times := holding(_TIME_OF_DAY)) >= 2:
+        raise _not_modelled(line, times[0], f"a time window with {quoted(times[1])}")
+
+
+def _not_modelled(line: int, heading: str, constraint: str) -> InputError:
+    return InputError(
+        f"line {line}: the column {quoted(heading)} states {constraint}, which routelab does not "
+        "model; remove it to solve without"
+    )
 
 
 def _refuse_constraint(heading: str, line: int) -> None:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*\)", "", spaced).lower()))
-    place = f"line {line}: the column {quoted(heading)}"
     for option, pattern in _SETTINGS.items():
         require(
             not re.search(pattern, words),
-            f"{place} is not read, as all vehicles are alike; remove it, and give {option}",
+            f"line {line}: the column {quoted(heading)} is not read, as all vehicles are alike; "
+            f"remove it, and give {option}",
         )
     for constraint, pattern in _CONSTRAINTS.items():
-        require(
-            not re.search(pattern, words),
-            f"{place} states {constraint}, which routelab does not model; "
-            "remove it to solve without",
-        )
+        if re.search(pattern, words):
+            raise _not_modelled(line, heading, constraint)
 
 
 def _refuse_other_kinds(column: str, customers: list[tuple[int, Cells]]) -> None:
-    word = _word(column)
-    for line, cells in customers if word in _KIND_COLUMNS + _DEPOT_COLUMNS else ():
+    other_kind = _OTHER_KINDS.get(_word(column))
+    if other_kind is None:
+        return
+    for line, cells in customers:
         text = cells.get(column, "")
-        if text.lower() in _YES if word in _DEPOT_COLUMNS else _OTHER_KINDS.fullmatch(text):
+        if re.fullmatch(other_kind, text, re.IGNORECASE):
             raise InputError(
                 f"line {line}: the column {column} says {quoted(text)}, but the one depot is the "
                 "first row, and every other row is a delivery"

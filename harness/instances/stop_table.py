@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from routelab.harness.instances.degrees import check_degrees
+from routelab.harness.instances.degrees import check_degrees, look_like_degrees
 from routelab.harness.instances.matrix_csv import read_matrix_csv
-from routelab.harness.instances.numerals import DEGREES, Numerals
+from routelab.harness.instances.numerals import DEGREES, UNKNOWN, Numerals
 from routelab.harness.instances.osrm import read_osrm, split_choice
 from routelab.harness.instances.sheets import inert
 from routelab.harness.instances.stop_columns import columns_by_role, open_table, unused_headings
@@ -69,7 +69,6 @@ def read_table(
     path: Path, settings: TableSettings, distances: str | None, vehicles: int | None
 ) -> Stops:
     with blame(path):
-        require(path.suffix.lower() not in _WORKBOOKS, "save the sheet as CSV first")
         table = _Table(path)
         require(
             settings.capacity is not None,
@@ -101,6 +100,9 @@ def read_table(
             raise InputError(name_customers(str(error), table.ids, table.lines)) from None
     if table.unused:
         say(f"{path}: columns that are not used: {', '.join(table.unused):.200}.")
+    is_plane = instance.matrix is None and table.degrees is None
+    if is_plane and table.points is not None and look_like_degrees(table.points):
+        say(f"{path}: x and y are taken as a plane. If they are degrees, name them lon and lat.")
     if instance.service_times.any() and instance.duration_limit is None:
         say(f"{path}: service times only count towards a duration limit, and there is none.")
     return Stops(instance, table.ids, table.degrees, tuple(files))
@@ -109,17 +111,22 @@ def read_table(
 def _matrix(path: Path, settings: TableSettings, table: "_Table") -> Floats:
     choice = split_choice(str(settings.matrix))[1]
     with blame(path):
-        require(path.suffix.lower() not in _WORKBOOKS, "save the sheet as CSV first")
+        _refuse_workbook(path)
         if path.suffix.lower() != ".json":
             return read_matrix_csv(path, table.ids)
         must_choose = settings.duration_limit is not None
         return read_osrm(path, choice, must_choose, table.ids, table.degrees)
 
 
+def _refuse_workbook(path: Path) -> None:
+    require(path.suffix.lower() not in _WORKBOOKS, "save the sheet as CSV first")
+
+
 class _Table:
     """The columns that are used, checked row by row."""
 
     def __init__(self, path: Path) -> None:
+        _refuse_workbook(path)
         sheet = open_table(path)
         self._columns = columns_by_role(sheet)
         self._rows = list(sheet.rows(comments=False))
@@ -192,7 +199,8 @@ class _Table:
         """Those of the depot are 0, and may be left empty."""
         texts = self._texts(role)
         for row in range(len(texts) if optional else 1):
-            texts[row] = texts[row] or "0"
+            if texts[row].lower() in UNKNOWN:
+                texts[row] = "0"
         amounts = self._numbers(role, texts, self._numerals)
         require(
             amounts[0] == 0,

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
 from routelab.harness.instances.sheets import inert
 from routelab.solvers.instance import GREAT_CIRCLE, Floats, Instance, Routes
 
-_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
+_NUMBER = re.compile(r"\d+([.,]\d+)?(e[+-]?\d{1,3})?", re.IGNORECASE)
 _CUSTOMER = re.compile(r"\bcustomer (\d+)")
 
 
@@ -60,7 +61,7 @@ def quoted(text: str) -> str:
 
 
 class NodeFinder:
-    """From an id in another file to its node, also in other letter case, or as 7 for 007."""
+    """From an id in another file to its node, also in other letter case or as the same number."""
 
     def __init__(self, ids: list[str]) -> None:
         self._ids = ids
@@ -72,13 +73,13 @@ class NodeFinder:
         return self._loosely.get(_loose(label))
 
     @cached_property
-    def _loosely(self) -> dict[str, int]:
+    def _loosely(self) -> dict[str | Decimal, int]:
         """Without the forms that two ids share."""
         forms = list(map(_loose, self._ids))
         counts = Counter(forms)
         return {form: node for node, form in enumerate(forms) if counts[form] == 1}
 
 
-def _loose(label: str) -> str:
-    number = _WHOLE_NUMBER.fullmatch(label)
-    return number[1] if number else label.casefold()
+def _loose(label: str) -> str | Decimal:
+    """A spreadsheet saves 007 as 7, and 1e3 as 1.00E+03."""
+    return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else label.casefold()

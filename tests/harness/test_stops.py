@@ -61,6 +61,8 @@ SPREADSHEETS = {
     "spellings": STOPS.replace("id,lat,lon,demand", "Stop ID, Latitude ,lng,Demand (kg)"),
     "extra columns": STOPS.replace("\n", ',"a, b",\n').replace('"a, b",', "Notes,time_window", 1),
     "empty depot demand": STOPS.replace("6.960,0", "6.960,"),
+    "dash for the depot": STOPS.replace("6.960,0", "6.960,-"),
+    "wrapped headings": STOPS.replace("id,lat,lon,demand", '"Stop\nID",lat,lon,"Demand\n(kg)"'),
     "units and totals": STOPS.replace("demand\n", "demand\n,°,°,kg\n") + "Total,,,2002.5\n",
     "degree signs": STOPS.replace("7.1", "7.1°"),
 }
@@ -148,11 +150,37 @@ def with_column(heading, value="9"):
 
 @pytest.mark.parametrize(
     "heading",
-    ["tw_start", "TimeWindow", "Ready time", "due_date", "latest", "open", "pickup", "capacity"],
+    [
+        "tw_start",
+        "TimeWindow",
+        "Ready time",
+        "due_date",
+        "latest",
+        "Open until",
+        "pickup",
+        "capacity",
+    ],
 )
 def test_a_constraint_that_is_not_modelled_is_refused_by_name(heading):
     with pytest.raises(InputError, match=f"line 1: the column '{heading}'"):
         read(with_column(heading))
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [("Zeitfenster", "08:00 - 12:00"), ("Hours", "9am to 5pm"), ("von,bis", "8:00:00,12:00:00")],
+)
+def test_times_of_day_give_a_time_window_away_under_any_heading(headings, cells):
+    with pytest.raises(InputError, match=f"'{headings[:3]}.* states a time window"):
+        read(with_column(headings, cells))
+    assert read(with_column("Ordered at", "10:15:30")).ids == IDS
+
+
+def test_degrees_that_are_called_x_and_y_are_pointed_out(capsys):
+    read("id,x,y,demand\nD,0.5,0.5,0\nA,0.1,0.9,1\nB,0.8,0.2,1\n")
+    assert not capsys.readouterr().err
+    read(STOPS.replace("lat,lon", "Y,X"))
+    assert "If they are degrees, name them lon and lat" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("heading", ["name", "Address", "Twitter", "weekend", "type", "Postcode"])
@@ -223,12 +251,31 @@ def test_ids_that_are_numbers_are_told_from_distances(rows, columns, first_id, d
         (BARE.replace("31", "31 km"), "line 2: the distance to '#4' must be .* not '31 km'"),
         (LABELLED.replace("#4", "#5"), "line 1: the column '#5' is not one of the stops"),
         (LABELLED.replace("\n#4", "\n007"), "line 5: there is a second row for '007'"),
+        ("from,to,m\n" + "007,#4,31\n" * 12, "this seems to list pairs of stops"),
         (LABELLED.rpartition("#4")[0], "line 4: the rows end without the stop '#4'"),
     ],
 )
 def test_a_matrix_that_does_not_fit_is_refused_with_its_row(matrix, cause):
     with pytest.raises(InputError, match=f"m.csv: {cause}"):
         read(matrix=matrix)
+
+
+def test_the_positions_that_pandas_writes_are_not_taken_for_ids_from_one():
+    stops = read("id,demand\n1,0\n2,1\n3,1\n4,1\n", MATRICES["positions"])
+    assert stops.instance.matrix.tolist() == MATRIX
+    with pytest.raises(InputError, match="the column '3' is not one of the stops"):
+        read("id,demand\n0,0\n1,1\n2,1\n4,1\n", MATRICES["positions"])
+
+
+def test_a_matrix_of_more_stops_is_refused_with_the_one_too_many():
+    with pytest.raises(InputError, match="line 4: the row '3' is not one of the stops"):
+        read("id,demand\n1,0\n2,1\n", ",1,2,3\n1,0,5,5\n2,6,0,6\n3,7,7,0\n")
+
+
+def test_an_id_that_a_spreadsheet_has_made_a_number_is_found():
+    stops = read("id,x,y,demand\nD,0,0,0\n1e3,1,1,1\n1.50,2,2,1\n")
+    Path("r.csv").write_text("route;id\n1;1,5\n1;1,00E+03\n")
+    assert routelab.check(stops, "r.csv").routes == [[2, 1]]
 
 
 def test_the_numbered_edges_of_too_small_a_matrix_are_not_taken_for_distances():
