@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -117,6 +118,15 @@ def test_a_program_and_a_batch_have_no_defaults(tmp_path):
     assert pasted == {"name": "prog", "command": command, "grid": {"how": "paired"}}
     assert len(tuning.test.pairs.rows) == 3
     assert rows("select distinct batch from trial_runs order by 1") == [(2,), (4,), (None,)]
+
+
+def test_the_winner_is_marked_however_its_numbers_are_written():
+    users.write(Path("my.py"), SOLVER + "def whole(instance, k=8): return solve(instance, int(k))")
+    tuning = tune([{"spec": "my.py:whole", "space": {"k": {"choices": [1.0, 6.0]}}}])
+    assert tuning.solvers[0].best == "my.py:whole:k=1.0"
+    later = ["my.py:whole:k=1", "my.py:whole:k=10"]
+    routelab.run(Experiment(instances=TRAIN, solvers=later, iterations=1), cluster=ONE)
+    assert rows("select distinct solver from runs where trained_on") == [("my.py:whole:k=1",)]
 
 
 def test_a_solver_that_always_fails_has_no_best():

@@ -1,11 +1,18 @@
 -- A solver counts as trained on the instances that it was tuned on, under any name, and whether it
 -- ran before or after. Only folders that hold a tuning pay for this join.
+
+-- removed=12 is the same as removed=12.0.
+create temp macro words_of(spec) as
+    [coalesce(try_cast(word as double)::text, word) for word in regexp_split_to_array(spec, '[=,]')];
+
 create temp table tuned_on as
-with named as (
+with specs as (
+    select distinct solver, version, about ->> 'spec' as spec from all_versions
+), named as (
     select solver, null as version, fingerprints from all_tunings
     union all
-    select v.solver, v.version, fingerprints
-    from all_tunings join (select distinct solver, version, about ->> 'spec' as spec from all_versions) v using (spec)
+    select s.solver, s.version, fingerprints
+    from all_tunings t join specs s on words_of(s.spec) = words_of(t.spec)
 )
 select distinct solver, version, unnest(fingerprints) as fingerprint from named;
 
