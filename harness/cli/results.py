@@ -127,6 +127,7 @@ def export(**settings: Any) -> None:
 @options.seed
 @options.distances
 @options.vehicles
+@options.table_of_stops
 @options.results
 def import_results(**settings: Any) -> None:
     """Store results from elsewhere: a folder of .sol files, an array of tours or a CSV of costs."""

@@ -63,7 +63,7 @@ class Plan(Batch):
         self._maker = JobMaker(experiment, self.cases)
         self._rounds = _rounds(self.cases, self._contenders)
         self._is_compiled = True
-        self._has_stored_variations = False
+        self._has_saved = False
         self._needs: set[Needs] = set()
 
     def load(self) -> None:
@@ -100,9 +100,11 @@ class Plan(Batch):
 
     def save(self) -> None:
         self._versions.save()
-        if not self._has_stored_variations:
+        if not self._has_saved:  # `vary` and the ids of stops can change without a new run
             store_variations(self._experiment, self._results)
-            self._has_stored_variations = True
+            if tables := [case for case in self.cases if case.own_ids]:
+                store_places(tables, self._results)
+            self._has_saved = True
 
     def jobs(self, missing: set[str]) -> Iterator[Job]:
         if not missing:

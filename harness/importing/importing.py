@@ -13,7 +13,9 @@ from routelab.harness.importing import solutions
 from routelab.harness.importing.costs import reported_rows
 from routelab.harness.importing.storing import store_rows
 from routelab.harness.instances.arrays import read_tours
+from routelab.harness.instances.solution_files import holds_routes
 from routelab.harness.instances.sources import cases_as_listed
+from routelab.harness.instances.stop_table import TableSettings
 from routelab.harness.results.store import Row
 from routelab.harness.system.files import StrPath, blame
 from routelab.solvers.errors import require
@@ -48,27 +50,34 @@ def import_results(
     seed: int = 1,
     distances: str | None = None,
     vehicles: int | None = None,
+    capacity: float | None = None,
+    matrix: StrPath | None = None,
+    duration_limit: float | None = None,
 ) -> Imported:
     """Stores results that were computed elsewhere. Routes are verified; costs alone are marked.
 
     Args:
         source: a folder of .sol files named after their instances; tours in the order of
-            `instances`, as a .npy, .npz or .pkl file or as an array; or a CSV of costs.
+            `instances`, as a .npy, .npz or .pkl file or as an array; or a CSV of costs. For tables
+            of stops, routes may also be .csv or .geojson files.
         name: of the solver. A CSV with a column for each solver needs none.
         instances: as in an experiment. Published instances are found by name without it.
         seconds: the time of each run.
         total_seconds: or that of all runs, which share it equally.
         passmark: the single-thread score of `hardware`, to scale times to `reference_passmark`.
         seed: for runs that do not state theirs.
+        capacity: with `matrix` and `duration_limit`, for every table of stops in `instances`.
     """
     require(name is None or name.strip(), "the name is empty")
     effort = _Effort(seconds, total_seconds, hardware, passmark, reference_passmark)
     asked = Experiment(instances=instances, seeds=[seed], distances=distances, vehicles=vehicles)
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     require(path is None or path.exists(), f"{path}: there is no such file or folder")
-    cases = list(cases_as_listed(asked.instances, distances, vehicles))
+    settings = TableSettings(capacity, None if matrix is None else str(matrix), duration_limit)
+    cases = list(cases_as_listed(asked.instances, distances, vehicles, settings))
+    settings.require_table(any(case.own_ids for case in cases))
 
-    if path and path.is_file() and path.suffix.lower() in _SHEETS:
+    if path and path.is_file() and path.suffix.lower() in _SHEETS and not holds_routes(path):
         origin = "reported"
         require(cases or not (distances or vehicles), "--distances and --vehicles need --instances")
         with blame(source):
@@ -78,8 +87,8 @@ def import_results(
         require(name, "give the solver a --name")
         if path is None:
             judged = solutions.judge_tours(source, cases, seed)
-        elif path.is_dir() or path.suffix.lower() == ".sol":
-            files = solutions.solution_files(path)
+        elif path.is_dir() or holds_routes(path):
+            files = solutions.solution_files(path, cases)
             cases = cases or solutions.published_cases(files, distances, vehicles)
             judged = solutions.judge_files(files, cases, seed)
         else:

@@ -9,8 +9,9 @@ from routelab.harness.importing.mix_ups import Judged, refuse_mix_up
 from routelab.harness.importing.names import GivenInstances, instance_columns, published
 from routelab.harness.instances.checking import fits_stated_cost
 from routelab.harness.instances.loading import Case
-from routelab.harness.instances.sol import read_solution
+from routelab.harness.instances.solution_files import holds_routes, read_routes
 from routelab.harness.instances.sources import cases_as_listed
+from routelab.harness.instances.stops import Stops
 from routelab.harness.instances.verify import verify
 from routelab.harness.results.store import Row
 from routelab.harness.specs.budget import MAX_SEED
@@ -38,9 +39,16 @@ def judge_tours(tours: Any, cases: list[Case], seed: int) -> list[Judged]:
     ]
 
 
-def solution_files(source: Path) -> list[Path]:
-    found = sorted(source.iterdir()) if source.is_dir() else [source]
-    files = [f for f in found if f.suffix.lower() == ".sol" and not f.name.startswith(".")]
+def solution_files(source: Path, cases: list[Case]) -> list[Path]:
+    """In a folder, files that list visits by id only count for tables of stops."""
+    if not source.is_dir():
+        return [source]
+    has_ids = any(case.own_ids for case in cases)
+    files = [
+        file
+        for file in sorted(source.glob("[!.]*"))
+        if file.suffix.lower() == ".sol" or (has_ids and holds_routes(file))
+    ]
     require(files, f"{source}: this folder holds no .sol file")
     return files
 
@@ -55,19 +63,24 @@ def published_cases(files: list[Path], distances: str | None, vehicles: int | No
 
 
 def judge_files(files: list[Path], cases: list[Case], seed: int) -> list[Judged]:
+    """Each is named after its instance, unless there is just one table of stops and one file."""
+    is_one_plan = len(files) == len(cases) == 1 and cases[0].own_ids
     given = GivenInstances(cases)
     judged: dict[tuple[str, int], Judged] = {}
     misstated = []
     for file in files:
         with blame(file):
             name, own_seed = _name_and_seed(file, seed)
-            case = given.find(name)
+            case = given.find(cases[0].name if is_one_plan else name)
         if case is None:
             continue
-        if other := judged.get((case.name, own_seed)):
-            raise InputError(f"{file}: {other.place} is for the same instance and seed")
-        solution = read_solution(file, case.instance.customers)
+        solution = read_routes(file, case.stops or Stops.numbered(case.instance))
         verdict = verify(case.instance, solution.routes)
+        other = judged.get((case.name, own_seed))
+        if other and other.verdict.routes != verdict.routes:
+            raise InputError(
+                f"{file}: {other.place} has other routes for the same instance and seed"
+            )
         judged[case.name, own_seed] = Judged(str(file), case, own_seed, verdict)
         if verdict.feasible and not fits_stated_cost(solution, verdict.cost):
             misstated.append(
@@ -83,10 +96,11 @@ def judge_files(files: list[Path], cases: list[Case], seed: int) -> list[Judged]
 
 
 def _name_and_seed(file: Path, seed: int) -> tuple[str, int]:
-    if seeded := _SEEDED.fullmatch(file.stem):
+    stem = file.stem.removesuffix(".routes")
+    if seeded := _SEEDED.fullmatch(stem):
         require(int(seeded[2]) <= MAX_SEED, f"a seed is from 0 to {MAX_SEED}")
         return seeded[1], int(seeded[2])
-    return file.stem, seed
+    return stem, seed
 
 
 def verified_rows(judged: list[Judged], name: str) -> list[Row]:

@@ -29,6 +29,11 @@ class Case:
     stops: Stops | None = None
 
     @property
+    def own_ids(self) -> list[str] | None:
+        """Those of a table of stops."""
+        return self.stops.own_ids if self.stops else None
+
+    @property
     def id(self) -> str:
         """The identity of the problem: its numbers, its convention and its fleet limit."""
         fleet = self.instance.vehicles

@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Iterator
 
-from routelab.harness.instances.itinerary import COLUMNS, Listed, itineraries, solution_of
+from routelab.harness.instances.itinerary import COLUMNS, Listed, Visit, itineraries, solution_of
 from routelab.harness.instances.numerals import Numerals
 from routelab.harness.instances.sheets import Sheet, inert
 from routelab.harness.instances.sol import SolutionFile
@@ -16,8 +16,27 @@ from routelab.solvers.instance import Routes
 
 
 def format_csv(stops: Stops, routes: Routes) -> str:
+    return _text([visit for route in itineraries(stops, routes) for visit in route])
+
+
+def format_order(ids: list[str], routes: Routes) -> str:
+    """Only the columns that need no instance."""
+    return _text(
+        [
+            {"route": number, "order": order, "id": ids[node]}
+            for number, route in enumerate(routes, 1)
+            for order, node in enumerate([0, *route, 0])
+        ]
+    )
+
+
+def encoded(text: str) -> bytes:
+    """Excel only reads UTF-8 that begins with a byte order mark."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _text(visits: list[Visit]) -> str:
     """Ids are in quotes, which is how CSV says that 007 is text."""
-    visits = [visit for route in itineraries(stops, routes) for visit in route]
     text = io.StringIO()
     text.write(",".join(visits[0]) + "\n")
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -29,6 +48,15 @@ def read_csv(path: StrPath, stops: Stops) -> SolutionFile:
     """It needs the columns `route` and `id`. Without `order`, that of the rows counts."""
     with blame(path):
         return solution_of(_visits(_open(path)), stops)
+
+
+def lists_visits(path: StrPath) -> bool:
+    """Whether a CSV file holds routes, and not stops, costs or a matrix."""
+    try:
+        _open(path)
+    except InputError:
+        return False
+    return True
 
 
 def is_plain_csv(path: StrPath) -> bool:

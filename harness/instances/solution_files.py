@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from routelab.harness.instances.geojson import format_geojson, is_plain_geojson, read_geojson
-from routelab.harness.instances.routes_csv import format_csv, is_plain_csv, read_csv
+from routelab.harness.instances.routes_csv import (
+    encoded,
+    format_csv,
+    is_plain_csv,
+    lists_visits,
+    read_csv,
+)
 from routelab.harness.instances.sol import SolutionFile, format_solution, read_solution
 from routelab.harness.instances.stops import Stops
 from routelab.harness.instances.verify import Verdict
@@ -27,9 +33,7 @@ def _sol_content(_: Stops, verdict: Verdict) -> bytes:
 
 
 def _csv_content(stops: Stops, verdict: Verdict) -> bytes:
-    """Excel only reads UTF-8 that begins with a byte order mark."""
-    text = format_csv(stops, verdict.routes)
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    return encoded(format_csv(stops, verdict.routes))
 
 
 _SOL = Form(lambda path, stops: read_solution(path, stops.instance.customers), _sol_content, bool)
@@ -52,6 +56,12 @@ def form_to_write(path: StrPath, stops: Stops) -> Form:
         f"{path}: GeoJSON needs stops with lat and lon; write a .csv file",
     )
     return _WRITTEN[suffix]
+
+
+def holds_routes(path: Path) -> bool:
+    """By its suffix; a CSV file by its header."""
+    suffix = path.suffix.lower()
+    return lists_visits(path) if _READ.get(suffix) is _CSV else suffix in (".sol", ".geojson")
 
 
 def read_routes(path: StrPath, stops: Stops) -> SolutionFile:

@@ -132,6 +132,12 @@ def is_one_file(text: str) -> bool:
     return is_path(text, Path()) and _Source.parse(text, Path()).base == text
 
 
+def bare_tables(text: str) -> list[Path]:
+    """The tables of stops that a source names without the capacity that makes them instances."""
+    files = _files(text) if is_one_file(text) else []
+    return [path for path in files if is_table(path, NO_SETTINGS)]
+
+
 def load_one(
     text: str, distances: str | None, vehicles: int | None, settings: TableSettings
 ) -> Stops:
@@ -162,9 +168,7 @@ def load_cases(
     for case in cases_as_listed(sources, distances, vehicles, settings):
         if cases.setdefault(case.id, case).name != case.name:
             copies.append(case)
-    settings.require_table(
-        any(case.stops and case.stops.own_ids for case in [*cases.values(), *copies])
-    )
+    settings.require_table(any(case.own_ids for case in [*cases.values(), *copies]))
     if copies:
         first = copies[0]
         more = f"; likewise {len(copies) - 1:,} more" if len(copies) > 1 else ""

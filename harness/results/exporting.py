@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from routelab.harness.instances.routes_csv import encoded, format_order
 from routelab.harness.instances.sol import format_solution
 from routelab.harness.results.database import Results
 from routelab.harness.results.formats import render
@@ -24,6 +25,7 @@ _INDEX = "solutions.csv"
 _INDEX_COLUMNS = ["file", "instance", "cost", "solver", "version", "budget", "seed", "run_id"]
 _LONGEST_FOLDER_NAME = 80
 _BEST = "select arg_min(run_id, (cost, run_id)) as run_id from solutions group by instance_id"
+_IDS = "select instance_id, arg_max(ids, finished) as ids from all_places group by instance_id"
 
 
 class _Solution(NamedTuple):
@@ -36,6 +38,8 @@ class _Solution(NamedTuple):
     run_id: str
     contender: str
     routes: Routes
+    #: If the instance is a table of stops.
+    ids: list[str] | None
 
 
 def export(
@@ -48,7 +52,8 @@ def export(
 ) -> list[Path]:
     """Writes the best selected solution of each instance, and lists their runs in solutions.csv.
 
-    It refuses to replace a file that holds something else.
+    Beside the .sol file of a table of stops, a .routes.csv file has the table's own ids. It refuses
+    to replace a file that holds something else.
 
     Args:
         records: only those that beat the best known.
@@ -60,10 +65,9 @@ def export(
     solutions = _solutions(scores, records, every_run)
     files = dict(zip(_file_names(solutions, every_run), solutions, strict=True))
     index = _index(Path(folder, _INDEX), files)
-    contents = {
-        Path(folder, name): format_solution(solution.routes, solution.cost).encode()
-        for name, solution in files.items()
-    }
+    contents: dict[Path, bytes] = {}
+    for name, solution in files.items():
+        contents |= _contents(Path(folder, name), solution)
     for path, content in contents.items():
         same = not path.exists() or (path.is_file() and path.read_bytes() == content)
         require(same, f"{path}: this file exists, with another solution; choose another folder")
@@ -81,6 +85,14 @@ def export(
     return list(contents)
 
 
+def _contents(path: Path, solution: _Solution) -> dict[Path, bytes]:
+    contents = {path: format_solution(solution.routes, solution.cost).encode()}
+    if solution.ids:
+        listed = format_order(solution.ids, solution.routes)
+        contents[path.with_suffix(".routes.csv")] = encoded(listed)
+    return contents
+
+
 def _solutions(scores: Scores, records: bool, every_run: bool) -> list[_Solution]:
     if records:
         chosen = table_sql("records").rstrip().rstrip(";")
@@ -90,6 +102,7 @@ def _solutions(scores: Scores, records: bool, every_run: bool) -> list[_Solution
         select {", ".join(_Solution._fields)}
         from solutions
         join (select run_id, contender from scores) using (run_id)
+        left join ({_IDS}) using (instance_id)
         semi join ({chosen}) using (run_id)
         order by instance, contender, seed
     """)

@@ -98,6 +98,8 @@ _COLUMNS = {
         # Whether a route driven backwards can cost something else.
         "directed": pa.bool_(),
         "reference_routes": pa.list_(_NODES),
+        # What a table of stops calls each node.
+        "ids": pa.list_(_TEXT),
     },
     "sublists": {
         "model": _TEXT,

@@ -110,16 +110,24 @@ def _instance_ids(database: duckdb.DuckDBPyConnection, sources: list[str]) -> li
             select instance_id, instance, distances from all_sublists
         )
     """).fetchall()
-    conventions = {distances for _, _, distances in stored}
     chosen = []
     for source in sources or ["*"]:
         ids = [instance_id for instance_id, name, _ in stored if _matches(name, source)]
         if sources and not ids:
-            wanted = set(_fingerprints(source, conventions))
-            ids = [each for each, _, _ in stored if each.partition("-k")[0] in wanted]
+            ids = _ids_of_source(source, stored)
             require(ids, f"{source}: these results hold none of those instances")
         chosen += ids
     return chosen
+
+
+def _ids_of_source(source: str, stored: list[tuple[str, str, str]]) -> list[str]:
+    """A table of stops alone stands for its name, under whatever capacity and matrix it ran."""
+    from routelab.harness.instances.sources import bare_tables
+
+    if names := {path.stem for path in bare_tables(source)}:
+        return [each for each, name, _ in stored if name in names]
+    wanted = set(_fingerprints(source, {distances for _, _, distances in stored}))
+    return [each for each, _, _ in stored if each.partition("-k")[0] in wanted]
 
 
 def _fingerprints(source: str, conventions: Iterable[str]) -> Iterator[str]:

@@ -450,3 +450,37 @@ def test_an_experiment_finds_its_tables_and_reruns_on_an_edited_matrix(keys):
     Path("road.csv").write_text(LABELLED.replace("22", "25"))
     assert computed() == 1
     assert [row["cost"] for row in users.stored(Path())] == [96, 99]
+
+
+def run_on_the_table(**settings):
+    users.write(Path("my.py"), f"def solve(instance): return {ROUTES}")
+    users.run(Path(), ["my.py:solve"], instances="stops.csv", capacity=1500, **settings)
+
+
+def test_a_table_alone_selects_its_runs():
+    run_on_the_table(matrix="road.csv")
+    Path("other.csv").write_text(STOPS)
+    for source in ("stops.csv", "./st*.csv", "stops.csv:capacity=1500,matrix=road.csv"):
+        assert len(routelab.table("summary", instances=source).rows) == 1
+    with pytest.raises(InputError, match="hold none of those"):
+        routelab.table("summary", instances="other.csv")
+
+
+def test_an_export_has_the_ids_that_the_table_last_had():
+    for attempt, name in enumerate(["007", "Bonn", "007"]):
+        Path("stops.csv").write_text(STOPS.replace("007", name))
+        run_on_the_table()
+        _, listed = routelab.export(f"best{attempt}")
+        assert [row["id"] for row in rows_of(listed)[:4]] == ["Köln", "'=A1", name, "Köln"]
+    assert routelab.check(read(), listed).routes == ROUTES
+
+
+@pytest.mark.parametrize("source", ["plan.csv", "plan.geojson", "best"])
+def test_routes_by_id_are_imported(source):
+    run_on_the_table(matrix="road.csv")
+    routelab.export("best")
+    for name in ("plan.csv", "plan.geojson"):
+        routelab.save_solution(name, read(matrix=BARE), ROUTES)
+    routelab.import_results(source, "planner", "stops.csv", capacity=1500, matrix="road.csv")
+    summary = "select count(*), count(distinct instance_id), max(cost) from runs"
+    assert routelab.query(summary).fetchall() == [(2, 1, 96)]
