@@ -17,7 +17,7 @@ from routelab.harness.instances.stop_table import TableSettings
 from routelab.harness.instances.stops import Stops
 from routelab.harness.registry.callables import name_of
 from routelab.harness.specs.budget import MAX_SEED
-from routelab.harness.specs.settings import as_text, parse_spec
+from routelab.harness.specs.settings import as_text, format_spec, parse_spec
 from routelab.harness.system.files import StrPath, blame, read_text
 from routelab.solvers.errors import InputError, unknown
 from routelab.solvers.instance import Instance
@@ -107,6 +107,14 @@ class SolverEntry(_Strict):
         """With these values in its grid, and nothing to vary or to tune."""
         grid = self.grid | {key: [value] for key, value in settings.items()}
         return self.model_copy(update={"grid": grid, "vary": {}, "space": {}})
+
+    def require_defaults(self, settings: dict[str, str]) -> None:
+        """For a program that runs outside `tune`, which would draw the values of its space."""
+        if not self.command:
+            return
+        if lacking := [key for key in self.space if key not in self.grid | settings]:
+            wanted = format_spec(self.title(), settings | dict.fromkeys(lacking, "..."))
+            raise InputError(f"a program has no defaults for its space; ask for {wanted}")
 
 
 class PassMarkEntry(_Strict):
@@ -224,6 +232,8 @@ def _declared_as(asked: SolverEntry, declared: list[SolverEntry]) -> list[Solver
     if not isinstance(asked.spec, str) or asked.model_fields_set != {"spec"}:
         return []
     if whole := [entry for entry in declared if asked.spec == (entry.name or entry.spec)]:
+        for entry in whole:
+            entry.require_defaults({})
         return [entry.model_copy(update={"space": {}}) for entry in whole]
     with blame(f"solver {asked.spec}"):
         name, settings = parse_spec(asked.spec)

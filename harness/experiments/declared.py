@@ -27,6 +27,7 @@ def declared_solver(spec: str) -> Solver | None:
         name, settings = parse_spec(match[2])
         if name not in entries:
             raise unknown("solver", name, entries)
+        entries[name].require_defaults(settings)
         entry = entries[name].fixing(settings)
         points = entry.grid_points()
         label, solver = Family(entry, experiment).member(points[0])

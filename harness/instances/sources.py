@@ -318,6 +318,8 @@ def _files(source: str) -> list[Path]:
     if not chosen and re.fullmatch(r"\w+(:\w+)?", source) and not path.exists():
         raise unknown("set or file", source, [*SETS, *_RECIPES])
     hint = "; a slice has a colon, as in [5:6]" if re.search(r"\[\d+\]$", source) else ""
+    if any(file.suffix == ".csv" for file in found):
+        hint = f"; for tables of stops, write '{path / '*.csv'}'"
     require(chosen, f"{source}: no instance file was found there{hint}")
     return sorted(chosen, key=_natural)
 

@@ -30,3 +30,12 @@ def test_a_program_runs_from_the_folder_of_its_file_at_one_point_of_its_grid(exp
 def test_the_solver_must_be_named(experiment, ending, cause):
     with pytest.raises(InputError, match=cause):
         routelab.solve(SIX, f"{experiment}{ending}")
+
+
+def test_a_program_with_a_space_says_how_to_try_it(experiment):
+    write(experiment, experiment.read_text().replace("grid.", "space."))
+    with pytest.raises(InputError, match=r"ask for mine:first=\.\.\."):
+        routelab.solve(SIX, f"{experiment}:mine")
+    with pytest.raises(InputError, match=r"ask for mine:first=\.\.\."):
+        routelab.read_experiment(experiment, solvers=["mine"])
+    assert routelab.solve(SIX, f"{experiment}:mine:first=2", time=5).cost == 316

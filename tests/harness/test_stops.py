@@ -417,6 +417,8 @@ def test_settings_are_never_ignored_or_guessed():
         routelab.read_stops("stops.csv:capacity=1500", 1600)
     with pytest.raises(InputError, match="did you mean 'capacity'"):
         routelab.read_stops("stops.csv:capacty=1500")
+    with pytest.raises(InputError, match=r"for tables of stops, write '\*\.csv'"):
+        routelab.read_instances(".")
     with pytest.raises(InputError, match="GeoJSON needs"):
         routelab.save_solution("r.geojson", INPUTS / "six.vrp", [[2, 1, 6], [3, 4, 5]])
 
