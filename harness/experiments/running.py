@@ -8,6 +8,7 @@ from routelab.harness.execution.driver import Tally, execute
 from routelab.harness.experiments.config import Experiment, read_experiment
 from routelab.harness.experiments.plan import Plan
 from routelab.harness.experiments.shards import Shard
+from routelab.harness.results.shard_folders import shard_folders
 from routelab.harness.results.store import Writer, open_writer
 from routelab.harness.system.console import say
 from routelab.harness.system.files import StrPath
@@ -46,6 +47,8 @@ def run(
     # Each shard would make a version of its own, and tables show one version of a solver.
     require(not (part and redo), "shards cannot redo a solver; give them a new results folder")
     folder = part.folder(results) if part else Path(results)
+    if shard_folders(folder):
+        say(f"{folder} holds shards. Their runs are only reused with the same --shard K/N.")
     plan = Plan(experiment, cluster, folder, [redo] if isinstance(redo, str) else redo, part)
     if dry_run:
         return execute(plan, Writer(folder, plan.table), cluster, retry_failed, dry_run)

@@ -118,6 +118,15 @@ def test_a_bad_shard_is_refused(tmp_path, shard, cause):
     assert not (tmp_path / "results").exists()
 
 
+def test_a_run_without_shards_says_that_it_does_not_reuse_them(tmp_path, capsys):
+    experiment = Experiment(instances="generated:customers=5", solvers="savings")
+    Shard(1, 2).folder(tmp_path).mkdir()
+    routelab.run(experiment, tmp_path, dry_run=True, shard="1/2")
+    assert "holds shards" not in capsys.readouterr().err
+    routelab.run(experiment, tmp_path, dry_run=True)
+    assert "holds shards" in capsys.readouterr().err
+
+
 def test_shards_do_not_redo(tmp_path):
     experiment = Experiment(instances=uniform(5, count=1), solvers="savings")
     with pytest.raises(InputError, match="new results folder"):
