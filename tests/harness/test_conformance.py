@@ -30,6 +30,10 @@ SPECS = [*LISTINGS, *PEERS, PLUGIN]
 OURS = list(LISTINGS)
 #: What a solver may refuse, by the word in its refusal.
 REFUSES = {
+    "sublists": ("asymmetric",),
+    "best-sublists": ("asymmetric",),
+    "learned-savings": ("asymmetric",),
+    "hgs-gnn": ("asymmetric",),
     "ref-hgs": ("asymmetric",),
     "ails2": ("matrix", "duration", "vehicles", "above zero", "20 customers"),
     "filo2": ("matrix", "duration", "vehicles"),
