@@ -7,13 +7,16 @@ PIP := $(BIN)/python -m pip install -q -c constraints.txt
 demo: .venv/core
 	$(BIN)/routelab demo
 
-# Kernels check no bounds, so their own tests run with Numba's checks on.
+# Kernels check no bounds, so tests run with Numba's checks on. All of them do, or each kernel would
+# compile twice. The clean installs and the clusters' nodes run the kernels without.
+test test-slow test-cluster: export NUMBA_BOUNDSCHECK = 1
+
+# Three processes keep two cores busy, since many tests wait.
 test: .venv/dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers tests/learning & kernels=$$!; \
-	$(BIN)/pytest -q -n 2 --dist loadfile tests/harness; harness=$$?; wait $$kernels && exit $$harness
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 test-slow: .venv/extras
-	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
+	$(BIN)/pytest -q -m slow -n 3 --dist loadfile
 
 # Needs root, sshd, rsync, iproute2, strace, Slurm and munge.
 test-cluster: .venv/dev

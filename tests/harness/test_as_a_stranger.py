@@ -130,6 +130,7 @@ def test_a_wheel_from_the_sdist_and_a_git_install_run_the_demo_without_torch_and
     tmp_path,
 ):
     script = f"""
+        unset NUMBA_BOUNDSCHECK
         mkdir source && git -C {ROOT} ls-files -co --exclude-standard -z | tar -C {ROOT} --null -T - -c | tar -C source -x
         git -C source init -q && git -C source add -A && git -C source -c user.name=t -c user.email=t@example.org commit -qm t
         {sys.executable} -m venv env
