@@ -15,8 +15,9 @@ test test-slow test-cluster: export NUMBA_BOUNDSCHECK = 1
 test: .venv/dev
 	$(BIN)/pytest -q -n 3 --dist loadfile
 
+# In the order of their names the longest file, test_as_a_stranger.py, starts first.
 test-slow: .venv/extras
-	$(BIN)/pytest -q -m slow -n 3 --dist loadfile
+	$(BIN)/pytest -q -m slow -n 3 --dist loadfile --no-loadscope-reorder
 
 # Needs root, sshd, rsync, iproute2, strace, Slurm and munge.
 test-cluster: .venv/dev

@@ -75,14 +75,16 @@ def test_it_honours_every_constraint_or_refuses_first(spec, kind):
     assert instance.fingerprint == before
 
 
+@pytest.mark.parametrize("directed", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("spec", SPECS)
-def test_it_copes_with_every_kind_of_file(spec):
+def test_it_copes_with_every_kind_of_file(spec, directed):
+    """The directed ones are slow for the time that their kernels take to compile."""
     with (INPUTS / "expected.csv").open() as listing:
         cases = [case for case in csv.DictReader(listing) if case["optimal_cost"]]
     for case in cases[10:]:  # the first ten hold one instance in other spellings
         distances = case["flags"].partition("--distances ")[2] or None
         instance = routelab.read_instance(INPUTS / case["file"], distances)
-        if result := solve_or_refuse(instance, spec):
+        if instance.is_directed == directed and (result := solve_or_refuse(instance, spec)):
             may_fail = case["file"] == "fleet-limit.vrp"
             if case["file"] == "detour-is-shorter.vrp":
                 may_fail = spec not in OURS
@@ -140,7 +142,9 @@ for spec in sys.argv[2:]:
 """
 
 
-@pytest.mark.parametrize("kinds", ["duration,fleet,matrix", "computed"])
+@pytest.mark.parametrize(
+    "kinds", ["duration,fleet,matrix", pytest.param("computed", marks=pytest.mark.slow)]
+)
 def test_nothing_is_compiled_loaded_or_imported_once_the_clock_runs(kinds):
     command = [sys.executable, "-c", IN_A_FRESH_PROCESS, kinds, *OURS, "auto:scorer=mlp"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -24,7 +24,14 @@ def read(tmp_path, content):
     return routelab.read_instance(path)
 
 
-@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
+def slow_if_one_way(case):
+    """For the time that its kernels take to compile."""
+    return pytest.param(case, marks=pytest.mark.slow if "one-way" in case["file"] else ())
+
+
+@pytest.mark.parametrize(
+    "case", list(map(slow_if_one_way, EXPECTED)), ids=lambda case: case["file"]
+)
 def test_each_kind_of_file_gives_its_optimum_or_its_refusal(case, tmp_path):
     """With the default solver, whichever the row names."""
     path = INPUTS / case["file"]
