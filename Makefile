@@ -11,6 +11,9 @@ demo: .venv/core
 # compile twice. The clean installs and the clusters' nodes run the kernels without.
 test test-slow test-cluster: export NUMBA_BOUNDSCHECK = 1
 
+# Torch's threads would spin while they wait for one whose core another test has.
+test-slow: export OMP_WAIT_POLICY = passive
+
 # Three processes keep two cores busy, since many tests wait.
 test: .venv/dev
 	$(BIN)/pytest -q -n 3 --dist loadfile
