@@ -9,6 +9,7 @@ from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.auto.breeding import Breeder
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.sectors import anneal_in_sectors
+from routelab.solvers.auto.seeding import Seeding
 from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.neighbours import Renumbered, likeliest, nearest
@@ -18,6 +19,8 @@ from routelab.solvers.savings.scorers import Scorer, checked_scores
 #: A population pays once there are this many annealing steps for each customer, per customer.
 _EFFORT_FOR_A_POPULATION = 5.0
 _MAX_CUSTOMERS_FOR_A_POPULATION = 5000
+#: With this many, it has the time to converge from unrelated solutions.
+_EFFORT_WITHOUT_A_LEADER = 21.0
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
 _MOST_GROWTH = 4.0  # of the population, in longer runs
 #: Iterations without improvement before a restart: for each customer, and at least.
@@ -63,7 +66,9 @@ def _breeder(
             params.neighbours,
             lambda pairs: checked_scores(scorer, instance, pairs, run.seed),
         )
-    return Breeder(instance, start, genetic, near, params.exchange, params.varied)
+    has_leader = effort(instance, run) < _EFFORT_WITHOUT_A_LEADER * instance.customers
+    seeding = Seeding(instance, start, has_leader, params.varied)
+    return Breeder(instance, seeding, genetic, near, params.exchange)
 
 
 def _anneal(instance: Instance, start: Routes, run: Run) -> Routes:

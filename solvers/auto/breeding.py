@@ -1,37 +1,30 @@
 """The genetic stage of `auto`: annealed individuals, then route exchange, on any cores."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from routelab.solvers.annealing.annealer import Annealer, edge_length
-from routelab.solvers.auto.starts import varied_savings
+from routelab.solvers.auto.seeding import Seeding
 from routelab.solvers.genetic.hgs import GeneticSearch, random_cut
 from routelab.solvers.genetic.offspring import Genes, Outcome
 from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.genetic.population import Population, admit, outcome_of, revalue
-from routelab.solvers.genetic.route_exchange import exchange_routes
+from routelab.solvers.genetic.route_exchange import Overlap, exchange_routes, make_overlap
 from routelab.solvers.instance import Instance, Ints, Routes
 from routelab.solvers.penalties import Penalties
 from routelab.solvers.run import Run
 
-_MOST_ROUTES_EXCHANGED = 6
-#: The share of the seeding that its first annealing takes, and its temperatures in mean edges.
-_LEADING_SHARE = 0.55
-_LEADING_TEMPERATURES = 4.0, 0.1
-_SEEDING_TEMPERATURES = 1.0, 0.05  # of the others
-_VARIED_EVERY = 3
+_MOST_ROUTES_EXCHANGED = 20
 _ROUNDS = 60  # in which workers breed apart, between merges of their populations
 _SHORTEST_ROUND = 0.06  # seconds
 _RESERVE = 0.02  # seconds, for the last children to travel
 _SHORTEST_TASK = 1e-3  # seconds
 
 
-class _Seeding(NamedTuple):
+class _Batch(NamedTuple):
     seed: int
     seconds: float
     individuals: int
@@ -60,20 +53,19 @@ class Breeder:
     """All that a worker needs. Calling it does one worker's share of a stage."""
 
     instance: Instance
-    start: Routes
+    seeding: Seeding
     params: GeneticParams
     near: Ints
     exchange: float
-    varied: bool
 
     def breed(self, run: Run, seeded: float) -> Routes:
         """Seeds a population by the share `seeded` of the run, and evolves it for the rest."""
         search = GeneticSearch(self.instance, run, self.params, self.near)
-        search.adopt(self.start)
+        search.adopt(self.seeding.start)
         if not seeded:
             search.populate()
         elif run.workers == 1:
-            for routes in self._initial_solutions(run, seeded, self.params.population):
+            for routes in self.seeding.solutions(run, seeded, self.params.population):
                 search.adopt(routes)
         else:
             self._seed_together(search, seeded)
@@ -83,32 +75,13 @@ class Breeder:
             self._evolve_together(search)
         return search.best_routes()
 
-    def _initial_solutions(self, run: Run, until: float, count: int) -> Iterator[Routes]:
-        """One long annealing finds a layout and a number of routes, which short ones then vary."""
-        annealer = Annealer(self.instance, self.start, run.seed)
-        unit = edge_length(self.instance, self.start)
-        now = run.progress()
-        hot, cold = (t * unit for t in _LEADING_TEMPERATURES)
-        annealer.cool(run, now + (until - now) * _LEADING_SHARE, hot, cold)
-        leader = annealer.best() or annealer.current()
-        yield leader
-        hot, cold = (t * unit for t in _SEEDING_TEMPERATURES)
-        others = varied_savings(self.instance, run.seed)
-        for left in range(count - 1, 0, -1):
-            if (now := run.progress()) >= until:
-                break
-            is_varied = self.varied and left % _VARIED_EVERY == 0
-            annealer.begin(next(others) if is_varied else leader)
-            annealer.cool(run, now + (until - now) / left, hot, cold)
-            # The best may still be the start; both are given, since its cost has been reported.
-            yield from filter(None, [annealer.current(), annealer.best()])
-
     def _mate(self, search: GeneticSearch) -> tuple[int, int]:
         first, second = search.select_parents()
         if search.random.random() < self.exchange:
             genes = search.population.genes
             count = search.random.randint(1, _MOST_ROUTES_EXCHANGED)
-            exchange_routes(genes[first], genes[second], count, search.local.rng, search.child)
+            parents = genes[first], genes[second]
+            exchange_routes(*parents, count, self._overlap, search.local.rng, search.child)
         else:
             search.cross(first, second, *random_cut(search, first, second))
         return first, second
@@ -117,7 +90,7 @@ class Breeder:
         run = search.run
         seconds = run.seconds_until(until)
         each = math.ceil(self.params.population / run.workers)
-        tasks = [_Seeding(seed, seconds, each) for seed in _worker_seeds(search)]
+        tasks = [_Batch(seed, seconds, each) for seed in _worker_seeds(search)]
         for result in run.map(self, tasks):
             run.iterations += result.iterations
             for routes in result.solutions:
@@ -142,11 +115,11 @@ class Breeder:
                     admit(population, genes, outcome, penalties)
                     search.offer(genes, outcome)
 
-    def __call__(self, task: _Seeding | _Round) -> _Seeded | _Bred:
+    def __call__(self, task: _Batch | _Round) -> _Seeded | _Bred:
         run = Run(task.seed, max(task.seconds, _SHORTEST_TASK))
         if isinstance(task, _Round):
             return self._breed_apart(run, task.population, task.penalties)
-        solutions = list(self._initial_solutions(run, 1.0, task.individuals))
+        solutions = list(self.seeding.solutions(run, 1.0, task.individuals))
         return _Seeded(solutions, run.iterations)
 
     def _breed_apart(self, run: Run, population: Population, penalties: Penalties) -> _Bred:
@@ -163,6 +136,10 @@ class Breeder:
             if members["distance"][slot] not in known
         ]
         return _Bred(children, search.penalties.current, run.iterations)
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        return make_overlap(self.instance.customers)
 
     @cached_property
     def _search(self) -> GeneticSearch:

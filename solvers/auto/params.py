@@ -8,11 +8,11 @@ from routelab.solvers.errors import require
 @dataclass(frozen=True)
 class AutoParams:
     #: The share of the run that anneals the first individuals. With 0 they are random.
-    seeding: float = 0.55
-    #: Whether every third starts from a savings solution of its own, or all from the first.
+    seeding: float = 0.5
+    #: Whether some of them start from savings with random parameters.
     varied: bool = True
     #: The share of children that come from route exchange, the others from OX.
-    exchange: float = 0.8
+    exchange: float = 0.95
     #: Neighbours of a customer in the local search.
     neighbours: int = 12
     #: The share of children that should come out of the local search feasible.

@@ -18,6 +18,7 @@ from routelab.solvers.annealing.sisr import sisr
 from routelab.solvers.auto import breeding, sectors
 from routelab.solvers.auto.auto import auto
 from routelab.solvers.auto.params import AutoParams
+from routelab.solvers.auto.seeding import Seeding
 from routelab.solvers.auto.starts import varied_savings
 from routelab.solvers.generate import Recipe, generate
 from routelab.solvers.penalties import Penalties
@@ -174,6 +175,19 @@ def test_varied_savings_are_different_complete_solutions_nearly_within_capacity(
     for routes in starts:
         assert sorted(np.concatenate(routes)) == list(range(1, 61))
         assert max(instance.demands[route].sum() for route in routes) <= 1.05 * instance.capacity
+
+
+@pytest.mark.parametrize("has_leader", [True, False])
+def test_seeding_ends_on_time_with_different_solutions_that_beat_the_start(has_leader):
+    instance = random_instance(1, 120, "round")
+    start = savings(instance, Run())
+    run = Run(1, None, 2000)
+    solutions = list(Seeding(instance, start, has_leader, varied=True).solutions(run, 0.5, 10))
+    assert run.iterations == 1000
+    assert len(set(map(str, solutions))) >= 10
+    feasible = [cost(instance, routes) for routes in solutions if is_feasible(instance, routes)]
+    assert min(feasible) == pytest.approx(run.trace[-1].cost)
+    assert min(feasible) < cost(instance, start)
 
 
 def test_too_many_routes_are_dealt_out_to_the_fleet():

@@ -14,6 +14,8 @@ from routelab.solvers.genetic.feasibility import FeasibleShare
 from routelab.solvers.genetic.guided import hgs_guided
 from routelab.solvers.genetic.hgs import GeneticSearch, hgs, order_mating, random_cut
 from routelab.solvers.genetic.offspring import (
+    PRED,
+    SUCC,
     TOUR,
     Outcome,
     export,
@@ -24,12 +26,13 @@ from routelab.solvers.genetic.offspring import (
     routes_of,
 )
 from routelab.solvers.genetic.params import ExhaustiveParams, GeneticParams, GuidedGeneticParams
-from routelab.solvers.genetic.route_exchange import exchange_routes
+from routelab.solvers.genetic.route_exchange import exchange_routes, make_overlap
 from routelab.solvers.genetic.split import make_splitter
 from routelab.solvers.local_search.descent import descend
 from routelab.solvers.local_search.state import make_search
 from routelab.solvers.neighbours import nearest
 from routelab.solvers.penalties import Penalties
+from routelab.solvers.rng import make_rng
 from routelab.solvers.routes import giant_tour
 from tests.support import cost, is_feasible, optimum, penalised, random_instance
 
@@ -181,7 +184,7 @@ def test_a_fleet_that_cannot_be_packed_gives_no_routes():
 def test_route_exchange_starts_with_whole_routes_of_the_second_parent(count):
     search = evolved(0, iterations=1)
     first, second = search.population.genes[:2]
-    exchange_routes(first, second, count, search.local.rng, search.child)
+    exchange_routes(first, second, count, make_overlap(40), search.local.rng, search.child)
     tour = search.child[TOUR, :-1].tolist()
     taken = 0
     assert sorted(tour) == list(range(1, 41))
@@ -190,6 +193,24 @@ def test_route_exchange_starts_with_whole_routes_of_the_second_parent(count):
         taken += 1
     assert taken >= 1
     assert tour == [c for c in first[TOUR, :-1] if c in tour]
+
+
+def test_route_exchange_stops_where_its_routes_replace_whole_ones_of_the_first_parent():
+    def genes_with(routes):
+        genes = genes_of(list(itertools.chain(*routes)))
+        for route in routes:
+            genes[PRED, route] = [0, *route[:-1]]
+            genes[SUCC, route] = [*route[1:], 0]
+        return genes
+
+    groups = np.arange(1, 25).reshape(6, 4).tolist()
+    first = genes_with([route for a, b, c, d in groups for route in ([a, b], [c, d])])
+    second = genes_with([route for a, b, c, d in groups for route in ([a, c], [b, d])])
+    child = no_parent(24)
+    for seed in range(20):
+        exchange_routes(first, second, 5, make_overlap(24), make_rng(seed), child)
+        assert sorted(child[TOUR, :4]) in groups
+        assert child[TOUR, 4:-1].tolist() == sorted(child[TOUR, 4:-1])
 
 
 def test_the_paper_criterion_by_hand():
