@@ -69,10 +69,12 @@ class Contender:
 
     def work(self, customers: int) -> float:
         """Estimated core-seconds of one run."""
-        typical = _TYPICAL_ITERATIONS if self.solver.stops_by_itself() else None
+        limit = self.budget.time_limit(customers)
+        searches_to_its_limit = limit is not None and not self.solver.constructs()
+        typical = None if searches_to_its_limit else _TYPICAL_ITERATIONS
         iterations = self.budget.iterations or typical
         by_count = iterations and iterations * self.solver.seconds_per_iteration(customers)
-        return min(filter(None, [self.budget.time_limit(customers), by_count])) + _OVERHEAD_SECONDS
+        return min(filter(None, [limit, by_count])) + _OVERHEAD_SECONDS
 
 
 class Family:

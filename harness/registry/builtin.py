@@ -125,6 +125,9 @@ class Builtin(Solver):
     def stops_by_itself(self) -> bool:
         return self.listing.constructs or getattr(self.params, "patience", None) is not None
 
+    def constructs(self) -> bool:
+        return self.listing.constructs
+
     def seconds_per_iteration(self, customers: int) -> float:
         factor, power = self.listing.pace
         if self.listing.fans_out and not self.fans_out():

@@ -76,6 +76,10 @@ class Solver:
         """Whether it should get no time limit when none is given."""
         return False
 
+    def constructs(self) -> bool:
+        """Whether it is done long before any time limit."""
+        return False
+
     def most_tries(self) -> int:
         """How often a timed run may start its clock anew, and so how long it may take in all."""
         return 1

@@ -241,3 +241,14 @@ def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setattr("routelab.harness.system.extras.is_installed", lambda module: False)
     with pytest.raises(InputError, match="pip install 'hygese"):
         routelab.solve(INPUTS / "plain.vrp", "ref-hgs")
+
+
+def test_a_search_that_can_stop_by_itself_is_planned_for_its_time_limit(tmp_path):
+    """Solvers only take turns with those whose runs are expected to last as long."""
+
+    def planned_seconds(spec):
+        experiment = Experiment(instances="generated:customers=50", solvers=spec, time=30)
+        return routelab.run(experiment, tmp_path, ONE, dry_run=True).work
+
+    assert planned_seconds("hgs:patience=20000") == planned_seconds("hgs") >= 30
+    assert planned_seconds("savings") < 1
