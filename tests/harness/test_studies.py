@@ -37,17 +37,16 @@ def test_edges_from_labels_to_a_solver_with_the_users_model(tmp_path):
     ).to_dicts()
     assert quality["accuracy"] > 0.85
     assert len(Model.from_bytes(model.read_bytes()).trained_on) == 4
-    instance = load_cases([SMALL])[0].instance
+    instances = [case.instance for case in load_cases([SMALL])]
     # With one long sublist, the model alone orders the pairs.
-    routes = {
-        spec: routelab.solve(instance, f"sublists:l=500{spec}").routes
+    costs = [
+        sum(routelab.solve(instance, f"sublists:l=500{spec}").cost for instance in instances)
         for spec in (f",model={model}", "", ",scorer=random")
-    }
-    assert len(set(map(str, routes.values()))) == 3
-    costs = [routelab.check(instance, found).cost for found in routes.values()]
-    assert costs[0] < costs[2]
+    ]
+    assert len(set(costs)) == 3
+    assert costs[0] < 0.9 * costs[2]
     with pytest.raises(InputError, match="cannot serve as a chooser"):
-        routelab.solve(instance, f"hgs-gnn:model={model}")
+        routelab.solve(instances[0], f"hgs-gnn:model={model}")
     with pytest.raises(InputError, match="no such labels"):
         routelab.train_edges(model, tmp_path, share=0.3)
 
