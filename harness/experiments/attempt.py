@@ -4,6 +4,7 @@ import random
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from routelab.harness.execution.messages import SUPERVISOR
@@ -21,6 +22,8 @@ _HUNG_FACTOR = 1.25
 _HUNG_SECONDS = 10.0
 _LEAST_STRETCH = 1.02
 _MOST_STRETCH = 20.0
+#: A cost within this share of a goal has reached it, as in the table `optimum`.
+_GOAL_TOLERANCE = 1e-6
 #: The specs and versions that this process has found to be the driver's.
 _CHECKED: set[tuple[str, str]] = set()
 _KEPT_LOADED = ExitStack()
@@ -44,6 +47,18 @@ class PassMark:
                 f"the experiment has no PassMark score for its CPU, {cpu_model()!r}"
             )
         return self.reference / self.scores[cpu_model()]
+
+
+@dataclass
+class _RunToGoal(Run):
+    """Tells its solver to stop once that reports a cost as low as the goal."""
+
+    _goal: float = 0.0
+
+    def report(self, cost: float, seconds: float | None = None) -> None:
+        super().report(cost, seconds)
+        if cost <= self._goal * (1 + _GOAL_TOLERANCE):
+            self.stopped = True
 
 
 @dataclass
@@ -99,6 +114,8 @@ class RunTask(WarmUp):
     resources: Needs
     #: For a run that fans out: over how many.
     workers: int | None = None
+    #: The cost at which the run ends early.
+    goal: float | None = None
 
     def needs(self) -> Needs:
         return self.resources
@@ -160,7 +177,8 @@ class RunTask(WarmUp):
         if self.workspace():
             _seed_global_generators(self.seed)
         time_limit = self.time_limit and self.time_limit * self._factor()
-        return Run(self.seed, time_limit, self.iteration_limit, save=SUPERVISOR.save)
+        kind = Run if self.goal is None else partial(_RunToGoal, _goal=self.goal)
+        return kind(self.seed, time_limit, self.iteration_limit, save=SUPERVISOR.save)
 
     def _factor(self) -> float:
         return self.passmark.factor() if self.passmark else 1.0

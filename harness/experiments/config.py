@@ -68,6 +68,8 @@ class SolverEntry(_Strict):
     space: dict[str, Any] = {}
     time: _Times | None = None
     iterations: _Counts | None = None
+    #: A run ends before its iteration limit if it reaches the published best-known cost.
+    until_best_known: Annotated[bool, Field(strict=True)] = False
     #: The instances that a function is given in one call.
     batch: _Count | None = None
     cpus: _Count = 1
@@ -207,7 +209,8 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     # A limit from the command line replaces every limit of the file, those of single solvers too.
     if overrides.keys() & {"time", "iterations"}:
         unlimited = {"time": None, "iterations": None}
-        entries = [entry.model_copy(update=unlimited) for entry in written.solvers]
+        of_entries = unlimited | {"until_best_known": False}
+        entries = [entry.model_copy(update=of_entries) for entry in written.solvers]
         found |= unlimited | {"solvers": entries}
     if "solvers" in overrides:
         asked = Experiment(solvers=overrides.pop("solvers")).solvers

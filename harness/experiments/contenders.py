@@ -9,7 +9,9 @@ from routelab.harness.execution.cluster import Cluster
 from routelab.harness.execution.tasks import Needs, Outcome
 from routelab.harness.experiments.config import Experiment, SolverEntry
 from routelab.harness.experiments.versions import Version, Versions
+from routelab.harness.instances.catalogue import published_cost
 from routelab.harness.instances.loading import Case
+from routelab.harness.registry.builtin import Builtin
 from routelab.harness.registry.callables import name_of, pickled
 from routelab.harness.registry.executable import executable
 from routelab.harness.registry.plugin import Plugin
@@ -46,7 +48,13 @@ class Contender:
 
     def task_id(self, instance_id: str, seed: int, version: str | None = None) -> str:
         version = version or self.version.planned_name
-        return digest(instance_id, self.version.solver, version, self.label, seed)
+        task_id = digest(instance_id, self.version.solver, version, self.label, seed)
+        goal = self.goal(instance_id)
+        return task_id if goal is None else digest(task_id, goal)
+
+    def goal(self, instance_id: str) -> float | None:
+        """The cost at which the harness ends a run."""
+        return published_cost(instance_id) if self.budget.until_best_known else None
 
     def identify(self, row: Row, outcome: Outcome) -> Row:
         version = self.version.take_in(outcome)
@@ -66,6 +74,10 @@ class Contender:
         run = Run(1, self.budget.time_limit(case.instance.customers), self.budget.iterations)
         with blame(f"{self.solver.spec} cannot run {case.name}"):
             self.solver.admit(case.instance, run)
+            require(
+                self.goal(case.id) or not self.budget.until_best_known,
+                "until_best_known takes a published instance, with its own distances and fleet",
+            )
 
     def work(self, customers: int) -> float:
         """Estimated core-seconds of one run."""
@@ -165,7 +177,14 @@ def _budgets(entry: SolverEntry, experiment: Experiment, solver: Solver) -> Iter
     times: list[Any] = limits.time or [None]
     counts: list[Any] = limits.iterations or [None]
     for time, count in itertools.product(times, counts):
-        yield Budget.parse(time, count).or_default(solver.stops_by_itself())
+        budget = Budget.parse(time, count).or_default(solver.stops_by_itself())
+        if entry.until_best_known:
+            with blame(f"solver {entry.title()}"):
+                # A user's code could read the cost off its run.
+                require(isinstance(solver, Builtin), "only our own solvers take until_best_known")
+                # Runs that stop early must not pass for runs that had their time.
+                require(count and not time, "until_best_known takes iterations, and no time limit")
+        yield replace(budget, until_best_known=entry.until_best_known)
 
 
 def _chosen_by(words: Iterable[str], names: list[str]) -> set[str]:

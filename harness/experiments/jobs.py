@@ -57,6 +57,7 @@ class JobMaker:
             self._timeout,
             self._passmark,
             contender.needs,
+            goal=contender.goal(cases[0].id),
         )
         shared = self._shared[cases[0].id]
         if contender.batch:

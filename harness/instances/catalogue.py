@@ -44,6 +44,13 @@ def catalogue() -> dict[str, Known]:
         }
 
 
+@cache
+def published_cost(instance_id: str) -> float | None:
+    """The best-known cost of the instance with this fingerprint and no fleet limit."""
+    costs = (known.cost for known in catalogue().values() if known.fingerprint == instance_id)
+    return min(costs, default=None)
+
+
 def members(name: str) -> list[Known]:
     """The instances of a set."""
     return [known for known in catalogue().values() if known.set == name]

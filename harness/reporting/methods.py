@@ -28,6 +28,7 @@ _LIMITS = (
     (r"^([\d.e+-]+)s", r"\1 s"),
     (r"\+(?=\d+it)", " or, if sooner, "),
     (r"(\d+)it", r"\1 iterations"),
+    (r" or best known", ", or fewer if it reached the best-known cost"),
     (r"@([\d.e+]+)", r", scaled to a PassMark score of \1"),
 )
 

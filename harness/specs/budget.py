@@ -18,6 +18,8 @@ class Budget:
     seconds: float | None = None
     per_customer: bool = False
     iterations: int | None = None
+    #: Whether a run also ends once it has the instance's best-known cost.
+    until_best_known: bool = False
 
     @classmethod
     def parse(cls, time: str | float | None, iterations: int | None = None) -> "Budget":
@@ -43,7 +45,8 @@ class Budget:
     def __str__(self) -> str:
         time = f"{self.seconds:.12g}{'n' if self.per_customer else 's'}" if self.seconds else ""
         iterations = f"{self.iterations}it" if self.iterations else ""
-        return "+".join(filter(None, [time, iterations])) or "none"
+        limits = "+".join(filter(None, [time, iterations])) or "none"
+        return f"{limits} or best known" if self.until_best_known else limits
 
 
 def grace(time_limit: float) -> float:

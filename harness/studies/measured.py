@@ -1,5 +1,6 @@
 """The figures that a study's claims rest on, looked up by solver and limit."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,10 +21,13 @@ class Entry(NamedTuple):
     spec: str
     time: str | None = None
     iterations: int | None = None
+    until_best_known: bool = False
 
     def key(self, models: Path) -> tuple[str, str]:
         """Its `solver` and `budget` in the results."""
-        return resolve(self.spec, models).spec, str(Budget.parse(self.time, self.iterations))
+        budget = Budget.parse(self.time, self.iterations)
+        budget = replace(budget, until_best_known=self.until_best_known)
+        return resolve(self.spec, models).spec, str(budget)
 
 
 class Measured:

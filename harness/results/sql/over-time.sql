@@ -25,7 +25,8 @@ from points where p is null or p.cost >= cost_in_time;
 
 -- Each instance's mean gap at given moments on one axis: seconds, iteration, local_searches or share.
 -- The gap is null at a moment when some run did not yet say what it had. Failed runs count with
--- their score, and hold up neither `still_running` nor `all_solved`.
+-- their score, and hold up neither `still_running` nor `all_solved`. A run that `arrived` goes as far
+-- as the longest of its solver.
 create macro gaps_at(axis, moments) as table
 with steps as (
     select run_id, min(gap) as gap,
@@ -43,7 +44,8 @@ with steps as (
             when 'iteration' then iterations
             when 'local_searches' then local_searches
             else 1
-        end as reach,
+        end as own_reach,
+        if(arrived, max(own_reach) over (partition by block, contender), own_reach) as reach,
         case
             when known_from = 0 then 0
             when axis = 'seconds' then least(known_from, length)

@@ -8,6 +8,8 @@
 create macro cpu_that_matters(cpu, time_limit, budget) as
     case when time_limit is null or contains(budget, '@') then '' else cpu end;
 
+create macro ends_at_best_known(budget) as contains(budget, ' or best known');
+
 create macro is_ref_hgs(solver) as solver = 'ref-hgs' or starts_with(solver, 'ref-hgs:');
 
 create temp table raw_cells as
@@ -117,6 +119,9 @@ create view scores as
 select block, contender, r.run_id, instance_id, c.instance, c.customers, seed, reference, failure_gap,
     time_limit, r.seconds, r.iterations, r.local_searches, status, cost_in_time, trace, is_baseline, r.origin, r.cpu,
     coalesce(gap_to(cost_in_time, reference), failure_gap) as gap,
+    -- The harness ended it at the best-known cost, which stands for all that it would have found later.
+    ends_at_best_known(r.budget) and r.iterations < iteration_limit
+        and gap_to(cost_in_time, reference) <= 1e-4 as arrived,
     -- Format 1 has no trace_from. There, ref-hgs first spoke once its population was built.
     coalesce(trace_from, if(is_ref_hgs(r.solver), trace[1].seconds, null), 0) as known_from
 from counted_runs r

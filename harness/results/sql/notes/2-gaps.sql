@@ -17,6 +17,9 @@ union all
 select 'The solvers of ' || block_name(block) || ' ran under different limits: ' || listed(budget) || '.'
 from cells where budget <> 'none' group by block having count(distinct budget) > 1
 union all
+select 'The runs of ' || listed(contender) || ' end when they reach the best-known cost, so their effort is not equal.'
+from cells where ends_at_best_known(budget) having count(*) > 0
+union all
 select counted(sum(runs - solved), 'run') || ' of ' || listed(contender) || ' gave no feasible solution'
     || ' in time. Such a run scores a gap of 100%, or the worst on its instance; see the table "failures".'
 from cells where solved < runs having count(*) > 0
