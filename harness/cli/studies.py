@@ -75,6 +75,7 @@ def label_edges(**settings: Any) -> None:
     help="paper, cost, fitness or my_file.py:function.",
 )
 @click.option("--seeds", type=click.IntRange(1), default=1, metavar="N")
+@click.option("--twice", is_flag=True, help="Score each cut again, to see how much is chance.")
 @options.cluster
 @options.results
 @options.retry_failed

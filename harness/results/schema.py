@@ -123,6 +123,8 @@ _COLUMNS = {
         "cut_start": _NODES,
         "cut_end": _NODES,
         "cut_score": _FLOATS,
+        # With other random choices in the local search; null unless it was scored twice.
+        "second_cut_score": _FLOATS,
         "first": _NODES,
         "second": _NODES,
         "features": _FLOATS,

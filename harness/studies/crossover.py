@@ -1,6 +1,7 @@
 """`reproduce crossover`: Guichard and Cappart from labels to tables, with controls."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from routelab.harness.execution.cluster import Cluster
@@ -34,6 +35,8 @@ class _Scale:
     with_all_cuts: int
     with_sampled_cuts: int
     with_one_cut: int
+    exhaustive_seeds: int
+    until_best_known: bool
     #: For the network, at equal iterations and at equal time.
     counted: list[str]
     timed: list[str]
@@ -52,7 +55,7 @@ def reproduce_crossover(
     folder = Path(results)
     size = _scale(scale)
     with keep_open(cluster or Cluster()) as cluster:
-        require_success(label_cuts(size.labelled, folder, cluster), folder)
+        require_success(label_cuts(size.labelled, folder, cluster, twice=True), folder)
         quality, paper = _network(folder)
 
         def experiment(
@@ -60,10 +63,13 @@ def reproduce_crossover(
         ) -> Measured:
             return measure(instances, list(entries), seeds, folder / name, folder, cluster)
 
-        all_cuts = Entry("hgs-exhaustive", iterations=size.with_all_cuts)
-        sampled = Entry("hgs-exhaustive:cuts=20", iterations=size.with_sampled_cuts)
-        one_cut = Entry("hgs", iterations=size.with_one_cut)
-        exhaustive = experiment("exhaustive", size.smallest, all_cuts, sampled, one_cut)
+        to_optimum = partial(Entry, until_best_known=size.until_best_known)
+        all_cuts = to_optimum("hgs-exhaustive", iterations=size.with_all_cuts)
+        sampled = to_optimum("hgs-exhaustive:cuts=20", iterations=size.with_sampled_cuts)
+        one_cut = to_optimum("hgs", iterations=size.with_one_cut)
+        exhaustive = experiment(
+            "exhaustive", size.smallest, all_cuts, sampled, one_cut, seeds=size.exhaustive_seeds
+        )
 
         controls = [f"hgs-gnn:pick=top,chooser={name}" for name in _CONTROLS]
         specs = [paper, "hgs", "hgs-gnn", *controls]
@@ -113,9 +119,11 @@ def _scale(scale: str) -> _Scale:
                 "generated:customers=150,count=6,seed=1000",
             ],
             smallest=smallest[:5],
-            with_all_cuts=150,
-            with_sampled_cuts=1000,
-            with_one_cut=30_000,
+            with_all_cuts=500,
+            with_sampled_cuts=2500,
+            with_one_cut=50_000,
+            exhaustive_seeds=3,
+            until_best_known=True,
             counted=unseen[::3],
             timed=unseen,
             time="0.002n",
@@ -127,6 +135,8 @@ def _scale(scale: str) -> _Scale:
         with_all_cuts=30,
         with_sampled_cuts=300,
         with_one_cut=10_000,
+        exhaustive_seeds=1,
+        until_best_known=False,  # generated instances have no best-known cost
         counted=unseen[:5],
         timed=unseen[:10],  # significance takes ten instances, with six solvers
         time="0.004n",

@@ -34,6 +34,7 @@ def label_cuts(
     cuts: int | None = None,
     criterion: str = "paper",
     seeds: int = 1,
+    twice: bool = False,
     retry_failed: bool = False,
 ) -> Tally:
     """Stores the crossover score of every cut of two parents, and each customer's best one.
@@ -42,11 +43,13 @@ def label_cuts(
         at: the iterations of plain `hgs` at which a mating is labelled.
         cuts: sample this many cuts instead of trying all.
         seeds: searches for each instance.
+        twice: score each cut again, with other random choices in the local search. `train_cuts`
+            then shows how well one scoring predicts the other.
     """
     require(at and min(at) >= 1, "iterations to label at must be at least 1")
     require(cuts is None or 1 <= cuts <= 10**6, "cuts must be from 1 to 1,000,000")
     part = resolve_part("criterion", criterion, {}, Path())
-    version = digest(source_hash("routelab.learning.cuts.labels"), part.version())[:10]
+    version = digest(source_hash("routelab.learning.cuts.labels"), part.version(), twice)[:10]
     settings = f"criterion={criterion},cuts={cuts or 'all'}"
     most = _MOST_TO_SAMPLE if cuts else _MOST_TO_ENUMERATE
     advice = "" if cuts else "; sample with --cuts"
@@ -54,10 +57,10 @@ def label_cuts(
     for case in cases_of(instances):
         n = case.instance.customers
         require(2 <= n <= most, f"{case.name}: this takes 2 to {most:,} customers{advice}")
-        work = _SECONDS_PER_CUSTOMER_AND_CUT * n * (cuts or n * n / 2)
+        work = _SECONDS_PER_CUSTOMER_AND_CUT * n * (cuts or n * n / 2) * (1 + twice)
         for seed in range(1, seeds + 1):
             columns = {"version": version, "seed": seed, "settings": settings}
-            groups.append(Group(case, columns, partial(_LabelCuts, part, cuts, seed), work))
+            groups.append(Group(case, columns, partial(_LabelCuts, part, cuts, seed, twice), work))
     batch = Groups("cut_labels", "label sets", groups, "iteration", sorted(set(at)))
     return batch.run(results, cluster, retry_failed)
 
@@ -67,6 +70,7 @@ class _LabelCuts(Task):
     criterion: Part
     cuts: int | None
     seed: int
+    twice: bool
     iterations: list[int]
 
     def workspace(self) -> Workspace | None:
@@ -88,8 +92,9 @@ class _LabelCuts(Task):
                 "cut_start": labels.cuts[:, 0].astype("i4"),
                 "cut_end": labels.cuts[:, 1].astype("i4"),
                 "cut_score": labels.cut_scores.astype("f4"),
+                "second_cut_score": labels.second_scores,
             }
             for labels in label_search(
-                shared, self.seed, self.iterations, self.criterion.load(), self.cuts
+                shared, self.seed, self.iterations, self.criterion.load(), self.cuts, self.twice
             )
         ]

@@ -14,7 +14,7 @@ from routelab.harness.studies.training import (
 )
 from routelab.harness.system.files import StrPath, check_writable
 from routelab.learning.cuts.chooser import GnnChooser
-from routelab.learning.cuts.evaluation import judge
+from routelab.learning.cuts.evaluation import judge, judge_second_scoring
 from routelab.learning.cuts.labels import CutLabels, parents_graph
 from routelab.learning.model import Model, shipped_model
 from routelab.solvers.errors import require
@@ -65,15 +65,15 @@ def cut_quality(model: Model, rows: list[Labels]) -> Table:
         "hand rule": rule_scores,
         "random cut": flat_scores,
     }
-    lines = [
-        (name, *(round(x, 4) for x in judge(chooser, matings)))
-        for name, chooser in choosers.items()
-    ]
+    qualities = {name: judge(chooser, matings) for name, chooser in choosers.items()}
+    if all(mating.second_scores is not None for mating in matings):
+        qualities["second scoring"] = judge_second_scoring(matings)
+    lines = [(name, *(round(x, 4) for x in quality)) for name, quality in qualities.items()]
     instances = len({row["instance_id"] for row in rows})
     best = round(float(np.mean([mating.cut_scores.max() for mating in matings])), 4)
     quality = Table(
-        ["chooser", "rank_correlation", "score_of_picked_cut"],
-        [*lines, ("best cut", None, best)],
+        ["chooser", "rank_correlation", "correlation_by_cut", "score_of_picked_cut"],
+        [*lines, ("best cut", None, None, best)],
         "Cuts picked for held-out matings",
         [f"Means over {len(rows)} matings of {instances} instances."],
     )
@@ -85,4 +85,4 @@ def _mating(row: Labels) -> CutLabels:
     second = row["second"]
     parents = parents_graph(first, second, row["features"].reshape(len(first), -1))
     cuts = np.column_stack([row["cut_start"], row["cut_end"]])
-    return CutLabels(first, second, parents, cuts, row["cut_score"])
+    return CutLabels(first, second, parents, cuts, row["cut_score"], row["second_cut_score"])

@@ -56,7 +56,8 @@ def read_labels(results: Results, table: str, condition: str = "true", *values: 
 
 
 def _value(cell: pa.Scalar) -> Any:
-    return np.asarray(cell.values) if isinstance(cell, pa.ListScalar) else cell.as_py()
+    is_list = isinstance(cell, pa.ListScalar) and cell.is_valid
+    return np.asarray(cell.values) if is_list else cell.as_py()
 
 
 def need_torch() -> None:

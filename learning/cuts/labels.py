@@ -11,6 +11,7 @@ from routelab.solvers.genetic.hgs import GeneticSearch, order_mating, random_cut
 from routelab.solvers.genetic.offspring import TOUR
 from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.instance import Floats, Instance, Ints, Nodes
+from routelab.solvers.rng import make_rng
 from routelab.solvers.run import Run
 
 _MOST_DRAWS = 100  # of two parents, until they differ
@@ -22,6 +23,12 @@ class CutLabels(NamedTuple):
     parents: Parents
     cuts: Ints  # (m, 2) positions in the first tour
     cut_scores: Floats  # (m,)
+    #: The same with other random choices in the local search.
+    second_scores: Floats | None = None
+
+    def second_scoring(self) -> "CutLabels":
+        assert self.second_scores is not None
+        return self._replace(cut_scores=self.second_scores, second_scores=self.cut_scores)
 
     def node_scores(self) -> Floats:
         """The best score of a cut at each position; the least of all where no cut was sampled."""
@@ -38,7 +45,12 @@ class CutLabels(NamedTuple):
 
 
 def label_search(
-    instance: Instance, seed: int, iterations: list[int], criterion: Criterion, cuts: int | None
+    instance: Instance,
+    seed: int,
+    iterations: list[int],
+    criterion: Criterion,
+    cuts: int | None,
+    twice: bool = False,
 ) -> list[CutLabels]:
     """Runs plain `hgs`, and labels a mating after each of `iterations`, which must ascend.
 
@@ -54,24 +66,28 @@ def label_search(
         search.evolve(order_mating(random_cut))
         run.iteration_limit = None
         random_state = search.local.rng.copy()
-        labels.append(_label_mating(search, best_cut, seed + iteration))
+        labels.append(_label_mating(search, best_cut, seed + iteration, twice))
         search.local.rng[:] = random_state
     return labels
 
 
-def _label_mating(search: GeneticSearch, best_cut: BestCut, seed: int) -> CutLabels:
+def _label_mating(search: GeneticSearch, best_cut: BestCut, seed: int, twice: bool) -> CutLabels:
     draws = (search.select_parents() for _ in range(_MOST_DRAWS))
     fallback = search.select_parents()
     first, second = next(((a, b) for a, b in draws if a != b), fallback)
     genes = search.population.genes
     cuts = best_cut.cuts(search.instance.customers, seed)
-    return CutLabels(
+    labels = CutLabels(
         first=genes[first, TOUR, :-1].copy(),
         second=genes[second, TOUR, :-1].copy(),
         parents=describe(search, first, second),
         cuts=cuts,
         cut_scores=best_cut.scores(search, first, second, cuts),
     )
+    if not twice:
+        return labels
+    search.local.rng[:] = make_rng(int(search.local.rng[0]))
+    return labels._replace(second_scores=best_cut.scores(search, first, second, cuts))
 
 
 def parents_graph(first: Nodes, second: Nodes, features: np.ndarray) -> Parents:

@@ -8,10 +8,11 @@ import routelab
 from routelab import Cluster, InputError
 from routelab.harness.instances.sources import load_cases
 from routelab.harness.studies.crossover_claims import at_equal_time, effort_to_optimum, gaps_at
+from routelab.harness.studies.cut_training import cut_quality
 from routelab.harness.studies.edge_training import classification_rates
 from routelab.harness.studies.measured import Entry, Measured
 from routelab.harness.studies.training import read_labels
-from routelab.learning.model import Model
+from routelab.learning.model import Model, shipped_model
 from tests.harness.made_up import row, store
 from tests.support import cli, needs
 
@@ -92,6 +93,13 @@ def test_training_takes_the_labels_that_were_asked_for_last(tmp_path):
         routelab.label_cuts(instances, tmp_path, ONE, at=[1], cuts=5, criterion=criterion)
     train, held_out = read_labels(tmp_path, "cut_labels")
     assert {labels["settings"] for labels in train + held_out} == {"criterion=cost,cuts=5"}
+
+
+def test_labels_that_were_scored_twice_give_the_ceiling_a_row(tmp_path):
+    for twice in (False, True):
+        routelab.label_cuts(SMALL, tmp_path, ONE, at=[1], cuts=30, twice=twice)
+        quality = cut_quality(shipped_model("cuts-gnn"), read_labels(tmp_path, "cut_labels").train)
+        assert ("second scoring" in quality.values(0)) == twice
 
 
 def test_classification_rates_by_hand():

@@ -7,7 +7,7 @@ import pytest
 
 from routelab.harness.instances.catalogue import catalogue
 from routelab.learning import model as model_module
-from routelab.learning.cuts.evaluation import judge
+from routelab.learning.cuts.evaluation import judge, judge_second_scoring
 from routelab.learning.cuts.labels import label_search, parents_graph
 from routelab.learning.edges.gnn import GnnScorer
 from routelab.learning.edges.mlp import MlpScorer
@@ -59,9 +59,25 @@ def test_cut_labels_do_not_depend_on_which_others_are_made():
     assert np.array_equal(
         parents_graph(early.first, early.second, None).neighbours, early.parents.neighbours
     )
-    assert judge(flat_scores, [early]) == pytest.approx((0, early.cut_scores.mean()))
+    assert judge(flat_scores, [early]) == pytest.approx((0, 0, early.cut_scores.mean()))
     assert judge(lambda _: early.node_scores(), [early])[0] == pytest.approx(1)
     assert len(label_search(instance, 1, [1], cost_times_diversity, 17)[0].cuts) == 17
+
+
+def test_a_second_scoring_differs_and_changes_nothing_else():
+    instance = random_instance(0, 40)
+    once = label_search(instance, 1, [1, 10], cost_times_diversity, 200)
+    twice = label_search(instance, 1, [1, 10], cost_times_diversity, 200, twice=True)
+    for plain, mating in zip(once, twice, strict=True):
+        assert np.array_equal(plain.cut_scores, mating.cut_scores)
+        assert not np.array_equal(mating.cut_scores, mating.second_scores)
+    mating = twice[0]
+    quality = judge_second_scoring([mating])
+    assert 0 < quality.cut_correlation < 1
+    favourites = mating.second_scores == mating.second_scores.max()
+    assert quality.picked_score == mating.cut_scores[favourites].mean() < mating.cut_scores.max()
+    same = mating._replace(second_scores=mating.cut_scores)
+    assert judge_second_scoring([same]) == pytest.approx((1, 1, mating.cut_scores.max()))
 
 
 @pytest.mark.slow
