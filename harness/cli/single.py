@@ -166,7 +166,7 @@ def check(file: str, solution: str, as_json: bool, **reading: Any) -> None:
 )
 @options.seed
 @click.option("--depot", help="central, eccentric or random.")
-@click.option("--positions", help="random, clustered or random-clustered.")
+@click.option("--positions", help="random, clustered, random-clustered or towns.")
 @click.option("--demands", help="unit, 1-10, 5-10, 1-100, 50-100, quadrant or many-small.")
 @click.option("--route-length", type=float, metavar="R", help="Customers per route, on average.")
 @click.option("--roads", is_flag=True, help="With travel times on a grid of one-way streets.")

@@ -183,3 +183,12 @@ def test_an_edit_to_a_callee_changes_the_callers_hash_and_no_other(monkeypatch):
     after = list(map(source_hash.__wrapped__, modules))
     assert after[0] != before[0]
     assert after[1] == before[1]
+
+
+def test_towns_are_far_more_uneven_than_random_positions():
+    def unevenness(positions):
+        instance = generate(Recipe(2000, positions=positions))
+        customers = np.arange(1, 2001)[:, None]
+        return np.log(instance.distance(customers, nearest(instance, 8)).mean(axis=1)).std()
+
+    assert unevenness("towns") > 2 * unevenness("random")
