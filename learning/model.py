@@ -19,7 +19,7 @@ Weights = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    #: `edges-mlp`, `edges-gnn` or `cuts-gnn`. The two networks are one array, `onnx`.
+    #: `edges-mlp`, `edges-gnn`, `cuts-gnn` or `plans-linear`. A network is one array, `onnx`.
     kind: str
     weights: Weights
     #: The fingerprints of the instances that it was trained on.

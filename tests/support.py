@@ -13,7 +13,9 @@ import pytest
 
 from routelab.harness.registry.peer import installation
 from routelab.harness.system.extras import is_installed
+from routelab.learning.plans.knobs import KNOBS, plan_at, point_of
 from routelab.solvers import Instance
+from routelab.solvers.annealing.plan import Plan
 
 ROOT = Path(__file__).resolve().parents[1]
 INPUTS = ROOT / "tests" / "inputs"
@@ -138,3 +140,8 @@ def optimum(instance):
         return min(totals, default=math.inf)
 
     return partition(frozenset(customers), instance.vehicles or instance.customers)
+
+
+def random_plan(seed):
+    """Far from the hand rules, in every choice."""
+    return plan_at(point_of(Plan()) + np.random.default_rng(seed).normal(1, 2, len(KNOBS)))

@@ -125,6 +125,33 @@ def train_cuts(**settings: Any) -> None:
     options.show(routelab.train_cuts(**settings))
 
 
+@train.command("plans")
+@click.option("--out", required=True, metavar="MODEL.safetensors")
+@click.option(
+    "--instances",
+    multiple=True,
+    metavar="SOURCE",
+    help="Repeatable; by default generated ones, of many sizes and route lengths.",
+)
+@click.option("--rounds", type=int, default=10, show_default=True, metavar="N")
+@click.option(
+    "--count",
+    type=int,
+    default=36,
+    show_default=True,
+    metavar="N",
+    help="Instances in each round. Each gets six runs.",
+)
+@click.option("--seconds", default=0.7, show_default=True, help="Of a typical run.")
+@options.seed
+@options.cluster
+@options.results
+@options.retry_failed
+def train_plans(**settings: Any) -> None:
+    """The model that plans auto's annealing. It makes its own labels, in about 30 core-minutes."""
+    options.show(routelab.train_plans(**settings))
+
+
 @click.command()
 @options.instances("X:unseen")
 @click.option(

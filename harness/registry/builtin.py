@@ -161,4 +161,6 @@ def builtin(name: str, settings: dict[str, str], base: Path) -> Builtin:
     parts = {
         kind: resolve_part(kind, default, settings, base) for kind, default in listing.parts.items()
     }
+    own = [kind for kind, part in parts.items() if part.function]
+    require(len(own) <= 1, f"only one of {' and '.join(own)} can be a function of yours")
     return Builtin(format_spec(name, settings), listing, params, parts)

@@ -28,7 +28,7 @@ LISTINGS = {
         "Our best: annealed ruin and recreate, then a route-exchange genetic search",
         "routelab.solvers.auto.auto:auto",
         "routelab.solvers.auto.params:AutoParams",
-        parts={"scorer": "none"},
+        parts={"scorer": "none", "planner": "linear"},
         uses_workers=True,
     ),
     "savings": Listing(

@@ -1,4 +1,4 @@
-"""The replaceable parts of a solver: edge scorers, cut choosers and crossover criteria."""
+"""The replaceable parts of a solver: edge scorers, cut choosers, criteria and planners."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -35,7 +35,9 @@ PARTS: dict[str, dict[str, tuple[str, str | None]]] = {
         "random": ("routelab.solvers.genetic.cut_scores:flat_scores", None),
         "rule": ("routelab.solvers.genetic.cut_scores:rule_scores", None),
     },
+    "planner": {"linear": ("routelab.learning.plans.planner:LinearPlanner", "plans-linear")},
 }
+#: The kinds whose model file has the key `model`. Any kind also takes one in place of its name.
 _TAKES_MODEL = ("scorer", "chooser")
 
 
@@ -80,17 +82,9 @@ def resolve_part(kind: str, default: str, settings: dict[str, str], base: Path) 
     choices = PARTS[kind]
     name = settings.get(kind, default)
     if kind in _TAKES_MODEL and (path := settings.get("model")):
-        with blame(path):
-            model = Model.from_bytes(read_bytes(base / Path(path).expanduser()))
-            fitting = [key for key, (_, wanted) in choices.items() if wanted == model.kind]
-            require(fitting, f"this is a model for {model.kind}, which cannot serve as a {kind}")
-            require(
-                settings.get(kind, fitting[0]) == fitting[0],
-                f"this is a model for {kind}={fitting[0]}, not {name}",
-            )
-            part = Part(f"{fitting[0]} from {path}", choices[fitting[0]][0], model)
-            part.load()  # refuses weights of the wrong shape now, not in every run
-            return part
+        return _from_model(kind, path, base, settings.get(kind))
+    if name.endswith(".safetensors"):
+        return _from_model(kind, name, base, None)
     if name == default == "none":
         return Part(name)
     if name in choices:
@@ -99,3 +93,15 @@ def resolve_part(kind: str, default: str, settings: dict[str, str], base: Path) 
     if function := find_function(name, f"routelab.{kind}s", base):
         return Part(name, function=function)
     raise unknown(kind, name, choices)
+
+
+def _from_model(kind: str, path: str, base: Path, name: str | None) -> Part:
+    choices = PARTS[kind]
+    with blame(path):
+        model = Model.from_bytes(read_bytes(base / Path(path).expanduser()))
+        fitting = [key for key, (_, wanted) in choices.items() if wanted == model.kind]
+        require(fitting, f"this is a model for {model.kind}, which cannot serve as a {kind}")
+        require(name in (None, fitting[0]), f"this is a model for {kind}={fitting[0]}, not {name}")
+        part = Part(f"{fitting[0]} from {path}", choices[fitting[0]][0], model)
+        part.load()  # refuses weights of the wrong shape now, not in every run
+        return part

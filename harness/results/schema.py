@@ -7,6 +7,7 @@ FORMAT_KEY = b"routelab_format"
 
 _TEXT, _INT, _REAL = pa.string(), pa.int64(), pa.float64()
 _NODES, _FLOATS = pa.list_(pa.int32()), pa.list_(pa.float32())
+_REALS = pa.list_(_REAL)
 _POINT = pa.struct({"seconds": _REAL, "iteration": _INT, "cost": _REAL, "local_searches": _INT})
 _INPUT = pa.struct({"name": _TEXT, "state": _TEXT})
 
@@ -128,6 +129,14 @@ _COLUMNS = {
         "first": _NODES,
         "second": _NODES,
         "features": _FLOATS,
+    },
+    "plan_labels": {
+        "round": _INT,
+        "seconds": _REAL,
+        "features": _REALS,
+        "centre": _REALS,
+        "steps": _REALS,
+        "costs": _REALS,
     },
 }
 # The runs of a tuning are kept apart, so that no table or report takes them for an experiment.

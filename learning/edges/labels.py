@@ -4,7 +4,7 @@ import numpy as np
 
 from routelab.learning.edges.weights import EdgeWeights
 from routelab.solvers.annealing.annealer import Annealer, edge_length
-from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.instance import Floats, Instance, Nodes, Routes
 from routelab.solvers.routes import customer_edges, edge_lengths
 from routelab.solvers.run import Run
@@ -20,7 +20,7 @@ _CUSTOMERS_PER_ITERATION = 20  # of a walk
 
 def perturbations(instance: Instance, reference: Routes, seed: int) -> list[Routes]:
     """The reference, and where short ruin-and-recreate walks from it end, ever warmer ones."""
-    annealer = Annealer(instance, reference, seed, AnnealingParams(packing=0))
+    annealer = Annealer(instance, reference, seed, Plan(packing=0))
     unit = edge_length(instance, reference)
     iterations = max(instance.customers // _CUSTOMERS_PER_ITERATION, 1)
     solutions = [reference]

@@ -5,16 +5,18 @@ import math
 
 import numpy as np
 
-from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.plan import NEAR, Plan
 from routelab.solvers.annealing.state import (
     JOURNAL_PER_CUSTOMER,
     NODE,
     ROUTE,
     STATUS,
     SUMS,
+    TRAITS,
     Annealing,
 )
 from routelab.solvers.annealing.steps import anneal, load, measure_neighbours, unload
+from routelab.solvers.annealing.traits import fill_traits
 from routelab.solvers.instance import Instance, Nodes, Routes
 from routelab.solvers.limits import make_limits, radii, radius
 from routelab.solvers.metric import make_metric
@@ -28,8 +30,7 @@ from routelab.solvers.run import Run
 #: Steps that count as one iteration: about the work of one child of the genetic search.
 STEPS_PER_ITERATION = 100
 _SLICE = 5  # iterations at one temperature
-_NEAR = 48  # neighbours among which a ruin finds its routes
-_TRIED = 12  # neighbours beside which a customer is tried
+_RIVALS = 2  # for the centre of a step, if the plan prefers some customers
 _HANDOVER = 3e-7  # seconds for each customer
 _SPARE_ROUTES = 8  # beyond a quarter more routes than the start has
 
@@ -38,14 +39,9 @@ _CLOSING_FROM = 0.98
 _CLOSING_COOLING = 5
 _CLOSING_PENALTY = 10
 
-_INITIAL_PENALTY = 10  # times the natural one
 _PENALTY_REACH = 1e6
-_FEASIBLE = 0.3  # the share of steps that should end within each limit
-#: How much a penalty may change in one step for each customer, and in one slice. A route is
-#: revisited every n / 10 steps or so, and penalties must move slower than that.
-_PENALTY_RATE = 0.02
-_MOST_PENALTY_RATE = 0.1
-_HASTE = 3  # they move this many times as fast until a feasible solution is found
+_MOST_PENALTY_RATE = 0.1  # of change in one slice
+_HASTE = 3  # penalties move this many times as fast until a feasible solution is found
 _MOST_URGENCY = 10
 
 #: On routes of more customers than this, the reward for slack fades: it would only distort them.
@@ -57,30 +53,33 @@ _PACKING_ENDS = 0.2  # the temperature, in mean edges, below which there is no r
 #: short routes to save one.
 _FULL_STRINGS = 7.5
 _MOST_RUIN_SCALE = 1.7
-_DEFAULTS = AnnealingParams()
+_HAND_RULES = Plan()
 
 
 class Annealer:
     def __init__(
-        self, instance: Instance, start: Routes, seed: int, params: AnnealingParams = _DEFAULTS
+        self, instance: Instance, start: Routes, seed: int, plan: Plan = _HAND_RULES
     ) -> None:
         n = instance.customers
         self._instance = instance
-        self._removed = params.removed * _ruin_scale(instance)
+        self.plan = plan
+        self._removed = plan.removed * _ruin_scale(instance)
         self._unit = edge_length(instance, start)
-        self._packing = params.packing * _packing_scale(instance) / self._unit
+        self._packing = plan.packing * _packing_scale(instance) / self._unit
         self._rng = make_rng(seed)
         self._metric = make_metric(instance)
         self._limits = make_limits(instance)
-        self._near = np.zeros((n + 1, 1 + min(_NEAR, n - 1)), np.uint32)
+        self._near = np.zeros((n + 1, 1 + min(NEAR, n - 1)), np.uint32)
         self._near[:, 0] = np.arange(n + 1)
-        self._near[1:, 1:] = nearest(instance, _NEAR)
-        self._near_lengths = np.zeros((n + 1, min(_TRIED, n - 1)))
+        self._near[1:, 1:] = nearest(instance, NEAR)
+        self._near_lengths = np.zeros((n + 1, min(round(plan.tried), n - 1)))
+        self._traits = np.zeros(n + 1, TRAITS)
         self._radii = radii(instance)
-        initial = natural_penalties(instance).scaled(_INITIAL_PENALTY)
+        initial = natural_penalties(instance).scaled(plan.first_penalty)
         self.penalties = PenaltyControl(initial, _PENALTY_REACH)
         self.begin(start)
         measure_neighbours(self.state)
+        fill_traits(self.state, plan, self._unit)
 
     def begin(self, start: Routes) -> None:
         """Forgets all but the penalties.
@@ -102,6 +101,8 @@ class Annealer:
             radii=self._radii,
             near=self._near,
             near_lengths=self._near_lengths,
+            plan=self.plan.as_record(),
+            traits=self._traits,
             nodes=nodes,
             sums=np.zeros(len(nodes), SUMS),
             routes=np.zeros(slots, ROUTE),
@@ -118,6 +119,8 @@ class Annealer:
             rng=self._rng,
         )
         self._status = self.state.status[0]
+        self._status["per_demand"] = n / (instance.demands.sum() or 1.0)
+        self._status["rivals"] = _RIVALS if self.plan.weighs_centres() else 0
         load(self.state, cuts)
 
     def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
@@ -132,7 +135,8 @@ class Annealer:
                 penalties = self._closing_penalties()
             iterations = _next_slice(run, until)
             steps = iterations * STEPS_PER_ITERATION
-            self._anneal(steps, temperature, penalties)
+            removed = self._removed * math.exp(self.plan.growth * (share - 0.5))
+            self._anneal(steps, temperature, removed, penalties)
             self._adapt_penalties(steps)
             run.iterations += iterations
             if self._has_best():
@@ -151,23 +155,24 @@ class Annealer:
         initial = self.penalties.initial
         return Penalties(max(raised.load, initial.load), max(raised.time, initial.time))
 
-    def _anneal(self, steps: int, temperature: float, penalties: Penalties) -> None:
+    def _anneal(self, steps: int, temperature: float, removed: float, penalties: Penalties) -> None:
         status = self._status
         status["load_penalty"], status["time_penalty"] = penalties
         status["load_ok"] = status["time_ok"] = 0
         warmth = max(1 - _PACKING_ENDS * self._unit / temperature, 0.0)
         status["packing"] = self._packing * warmth
-        anneal(self.state, steps, temperature, self._removed)
+        anneal(self.state, steps, temperature, removed)
 
     def _adapt_penalties(self, steps: int) -> None:
         """Raises a penalty if too few of the last steps kept to its limit, and else lowers it."""
         status = self._status
-        rate = 1 + min(_MOST_PENALTY_RATE, _PENALTY_RATE * steps / self._instance.customers)
+        plan = self.plan
+        rate = 1 + min(_MOST_PENALTY_RATE, plan.penalty_rate * steps / self._instance.customers)
         if not self._has_best():
             rate **= _HASTE
         self.penalties.adapt(
-            rate ** _shortfall(int(status["load_ok"]) / steps, int(status["overloaded"])),
-            rate ** _shortfall(int(status["time_ok"]) / steps, int(status["overlong"])),
+            rate ** _shortfall(plan, int(status["load_ok"]) / steps, int(status["overloaded"])),
+            rate ** _shortfall(plan, int(status["time_ok"]) / steps, int(status["overlong"])),
         )
 
     def _has_best(self) -> bool:
@@ -224,10 +229,10 @@ def _next_slice(run: Run, until: float) -> int:
     return max(min(size, left), 1)
 
 
-def _shortfall(feasible_share: float, routes_over_limit: int) -> float:
+def _shortfall(plan: Plan, feasible_share: float, routes_over_limit: int) -> float:
     """How far the share is below its target. Many routes over a limit call for a faster rise."""
     urgency = min(max(routes_over_limit - 1, 1), _MOST_URGENCY)
-    return _FEASIBLE * urgency - feasible_share
+    return plan.feasible * urgency - feasible_share
 
 
 def _within_fleet(instance: Instance, routes: Routes, vehicles: int) -> Routes:

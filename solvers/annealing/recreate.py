@@ -5,7 +5,7 @@ given up as soon as it costs more than the annealing would accept. On a directed
 if roads are missing or the ruin lengthened a route, since later insertions may then pay.
 
 Most of a run is spent here, and most of that would be spent on mispredicted branches. So places are
-priced and customers sorted without any.
+priced without any.
 """
 
 import math
@@ -14,16 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from routelab.solvers.annealing.journal import note, touch
+from routelab.solvers.annealing.ordering import sort_removed
 from routelab.solvers.annealing.state import Annealing, link, site, surcharge
 from routelab.solvers.jit import either, inline
 from routelab.solvers.metric import distance, distance_into, is_directed
-from routelab.solvers.rng import below, uniform
-
-_BLINK_EVERY = 100  # one insertion in this many overlooks the cheapest place
-#: A draw below the first number leaves the customers in random order, else below the second sorts
-#: them by demand, and so on: the paper's weights of 4 : 4 : 2 : 1.
-_AT_RANDOM, _BY_DEMAND, _FAR_FIRST, _NEAR_FIRST = 4, 8, 10, 11
-_JITTER = 1e-6  # the random share of a key, which breaks ties in the order
+from routelab.solvers.rng import uniform
 
 
 class Place(NamedTuple):
@@ -32,57 +27,53 @@ class Place(NamedTuple):
 
 
 @inline
-def recreate(state: Annealing, allowance: float) -> bool:
+def recreate(state: Annealing, centre: Any, allowance: float) -> bool:
     """Inserts the removed customers. False once that has cost `allowance` or more."""
     status = state.status[0]
     may_recover = is_directed(state.metric) and status.has_shortcuts != 0
     only_load_counts = status.slack_reward == 0 and state.limits.duration == math.inf
-    _sort_removed(state)
+    plan = state.plan[0]
+    aversion = plan.aversion * state.traits[centre].spacing * uniform(state.rng)
+    sort_removed(state, centre)
     for customer in state.removed[: status.removed]:
         if only_load_counts:
-            place = _cheapest_place(state, customer, True, -math.inf)
+            place = _cheapest_place(state, customer, aversion, True, -math.inf)
         else:
-            place = _cheapest_place(state, customer, False, -math.inf)
-        if below(state.rng, _BLINK_EVERY) == 0:
-            place = _cheapest_place(state, customer, False, place.cost + state.limits.epsilon)
-        if place.cost >= (math.inf if may_recover else allowance):
+            place = _cheapest_place(state, customer, aversion, False, -math.inf)
+        if uniform(state.rng) < plan.blink:
+            floor = place.cost + state.limits.epsilon
+            place = _cheapest_place(state, customer, aversion, False, floor)
+        cost = place.cost - _dislike(state, customer, place.after, aversion)
+        if cost >= (math.inf if may_recover else allowance):
             return False
         _insert(state, customer, place.after)
-        allowance -= place.cost
+        allowance -= cost
+        aversion *= plan.aversion_decay
     return allowance > 0
 
 
 @inline
-def _sort_removed(state: Annealing) -> None:
-    """At random, by demand, far from the depot first or near it first."""
-    count = state.status[0].removed
-    rule = below(state.rng, _NEAR_FIRST)
-    by_demand = 1.0 if _AT_RANDOM <= rule < _BY_DEMAND else 0.0
-    by_radius = 0.0 if rule < _BY_DEMAND else 1.0 if rule < _FAR_FIRST else -1.0
-    for k in range(count):
-        customer = state.visits[k] = state.removed[k]
-        key = by_demand * state.demands[customer] + by_radius * state.radii[customer]
-        state.keys[k] = key + (abs(key) + _JITTER) * _JITTER * uniform(state.rng)
-    for k in range(count):
-        rank = 0
-        for other in range(count):
-            is_tie = (state.keys[other] == state.keys[k]) & (other < k)
-            rank += (state.keys[other] > state.keys[k]) | is_tie
-        state.removed[np.uint64(rank)] = state.visits[k]
-
-
-@inline
-def _cheapest_place(state: Annealing, customer: Any, only_load_counts: bool, floor: float) -> Place:
+def _cheapest_place(
+    state: Annealing, customer: Any, aversion: float, only_load_counts: bool, floor: float
+) -> Place:
     """Of those that cost more than `floor`. Its cost is infinite if there is none."""
     best = Place(math.inf, np.uint32(0))
     for k in range(np.uint64(state.near_lengths.shape[1])):
         other = state.near[customer, k + np.uint64(1)]
-        place = _beside(state, customer, other, state.near_lengths[customer, k], only_load_counts)
+        length = state.near_lengths[customer, k]
+        place = _beside(state, customer, other, length, aversion, only_load_counts)
         best = _cheaper(best, place, floor)
     for other in state.anchors[: state.status[0].anchors]:
         length = distance(state.metric, customer, site(state, other))
-        best = _cheaper(best, _beside(state, customer, other, length, only_load_counts), floor)
+        place = _beside(state, customer, other, length, aversion, only_load_counts)
+        best = _cheaper(best, place, floor)
     return best
+
+
+@inline
+def _dislike(state: Annealing, customer: Any, other: Any, aversion: float) -> float:
+    """What a place in the customer's old route seems to cost on top. It sways only the choice."""
+    return aversion * (state.nodes[other].route == state.nodes[customer].route)
 
 
 @inline
@@ -94,7 +85,12 @@ def _cheaper(best: Place, place: Place, floor: float) -> Place:
 
 @inline
 def _beside(
-    state: Annealing, customer: Any, other: Any, to_other: float, only_load_counts: bool
+    state: Annealing,
+    customer: Any,
+    other: Any,
+    to_other: float,
+    aversion: float,
+    only_load_counts: bool,
 ) -> Place:
     """The cheaper of the places before and after the other node."""
     metric = state.metric
@@ -112,6 +108,7 @@ def _beside(
         time = route.distance + route.service
         added = surcharge(state, route.load + demand, time + detour + state.services[customer])
         added -= surcharge(state, route.load, time)
+    added += _dislike(state, customer, other, aversion)
     return Place(detour + added, either(before < after, node.pred, np.uint32(other)))
 
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from routelab.solvers.annealing.journal import anchor, note, touch
-from routelab.solvers.annealing.state import REMOVED, Annealing, between, is_customer, link
-from routelab.solvers.jit import inline
+from routelab.solvers.annealing.state import REMOVED, Annealing, between, is_customer, link, stretch
+from routelab.solvers.jit import either, inline, wide
 from routelab.solvers.metric import is_directed, missing
 from routelab.solvers.rng import below, uniform
 
-_LONGEST_STRING = 8.0
 _SPARED = 9.5  # the mean number of customers beyond one that a split string spares in its middle
 #: A gap is an anchor if it is this many times as wide as a customer's neighbours reach.
 _WIDE_GAP = 2.0
@@ -21,29 +20,36 @@ _WIDE_GAP = 2.0
 def ruin(state: Annealing, centre: Any, mean_removed: float) -> None:
     """Takes one string each out of a few routes around the centre."""
     status = state.status[0]
-    longest = min(_LONGEST_STRING, (len(state.demands) - 1) / status.used)
+    plan = state.plan[0]
+    longest = min(plan.longest, (len(state.demands) - 1) / status.used)
     most_strings = max(4 * mean_removed / (1 + longest) - 1, 1.0)
-    strings = int(uniform(state.rng) * most_strings) + 1
+    strings = int(uniform(state.rng) * most_strings + plan.extra_strings) + 1
+    length = 0
     if is_directed(state.metric):
         status.has_shortcuts = missing(state.metric) < math.inf
     for customer in state.near[centre]:
         index = state.nodes[customer].route
         if state.routes[index].is_touched:
             continue
+        if plan.skip and length and uniform(state.rng) < plan.skip:
+            continue
         touch(state, index)
-        _remove_string(state, state.routes[index], customer, longest)
+        route = state.routes[index]
+        fresh_length = int(uniform(state.rng) * min(route.size, longest)) + 1
+        is_same = (length > 0) & (uniform(state.rng) < plan.same_length)
+        length = either(is_same, min(length, wide(route.size)), fresh_length)
+        _remove_string(state, route, customer, length)
         strings -= 1
         if not strings:
             break
 
 
 @inline
-def _remove_string(state: Annealing, route: Any, customer: Any, longest: float) -> None:
-    """Half of the strings are split: their middle is spared."""
+def _remove_string(state: Annealing, route: Any, customer: Any, length: int) -> None:
+    """Some strings are split: their middle is spared."""
     rng = state.rng
-    length = int(uniform(rng) * min(route.size, longest)) + 1
     spared = 0
-    if (length > 1) & (length < route.size) & (below(rng, 2) == 0):
+    if (length > 1) & (length < route.size) & (uniform(rng) < state.plan[0].split):
         spared = min(1 + int(-_SPARED * math.log(1.0 - uniform(rng))), route.size - length)
     first = _start_of_string(state, customer, length + spared)
     if spared:
@@ -80,6 +86,7 @@ def _remove(state: Annealing, route: Any, first: Any, count: int) -> Any:
     for _ in range(count):
         note(state, after)
         state.removed[status.removed] = after
+        state.keys[status.removed] = stretch(state, after)
         status.removed += np.uint64(1)
         route.load -= state.demands[after]
         route.service -= state.services[after]

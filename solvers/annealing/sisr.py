@@ -1,10 +1,12 @@
 """Slack induction by string removals, from a constructed solution."""
 
 import math
+from dataclasses import asdict
 
 from routelab.solvers.annealing.annealer import STEPS_PER_ITERATION, Annealer, edge_length
 from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
 from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.neighbours import Renumbered
 from routelab.solvers.run import Run
@@ -26,7 +28,7 @@ def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
     if first.best and not has_time_to_set_up(run):
         return inner.outward(first.best)
     start = first.most_promising
-    annealer = Annealer(inner.instance, start, run.seed, params)
+    annealer = Annealer(inner.instance, start, run.seed, Plan(**asdict(params)))
     annealed = annealer.finish(run, *temperatures(inner.instance, start, run, params))
     return inner.outward(first.or_better(annealed, run))
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from routelab.solvers.annealing.plan import PLAN
 from routelab.solvers.arrays import (
     FloatMatrix,
     FloatVector,
@@ -55,11 +56,21 @@ SUMS = np.dtype(
         ("backwards", "f8"),  # time, when driven the other way
     ]
 )
+#: Of a customer; see `Plan`.
+TRAITS = np.dtype(
+    [
+        ("spacing", "f8"),
+        ("heat", "f4"),  # a factor of the temperature, in steps around it
+        ("appeal", "f4"),  # the part that never changes
+    ]
+)
 STATUS = np.dtype(
     [
         *PENALTY_FIELDS,
         ("packing", "f8"),  # `slack_reward` for each unit of temperature and of radius
         ("slack_reward", "f8"),  # in this step, for the square of a route's unused capacity
+        ("per_demand", "f8"),  # 1 / the mean demand
+        ("rivals", "i8"),  # further customers that are drawn for the centre of a step
         ("distance", "f8"),
         ("best", "f8"),
         ("overloaded", "i8"),  # routes
@@ -80,6 +91,7 @@ STATUS = np.dtype(
 )
 #: A step writes at most this many nodes into the journal for each customer.
 JOURNAL_PER_CUSTOMER = 6
+_MOST_STRETCH = 4.0
 
 
 class Annealing(NamedTuple):
@@ -90,6 +102,8 @@ class Annealing(NamedTuple):
     radii: FloatVector  # (n + 1,) the distance to the depot
     near: NodeMatrix  # (n + 1, k): each customer, then its nearest
     near_lengths: FloatMatrix  # (n + 1, fewer): the distance to each of those but itself
+    plan: Annotated[Records, Layout(PLAN)]  # (1,)
+    traits: Annotated[Records, Layout(TRAITS)]  # (n + 1,)
 
     nodes: Annotated[Records, Layout(NODE)]  # (n + 1 + slots,)
     sums: Annotated[Records, Layout(SUMS)]  # likewise; valid for routes without `edits`
@@ -103,7 +117,7 @@ class Annealing(NamedTuple):
     journal: Annotated[Records, Layout(NODE)]  # each node that it writes, as it was
     removed: NodeVector  # (n,) the customers that it took out
     anchors: NodeVector  # the nodes beside which it tries each of them, however far away
-    keys: FloatVector  # (n,) room for sorting
+    keys: FloatVector  # (n,) for sorting them
     visits: NodeVector  # (n,) room for customers in a row
     rng: Rng
 
@@ -127,6 +141,13 @@ def site(state: Annealing, node: Any) -> Any:
 @inline
 def between(state: Annealing, origin: Any, destination: Any) -> float:
     return distance(state.metric, site(state, origin), site(state, destination))
+
+
+@inline
+def stretch(state: Annealing, customer: Any) -> float:
+    """The length of a customer's two edges, in its spacings."""
+    node = state.nodes[customer]
+    return min((node.edge_in + node.edge_out) / state.traits[customer].spacing, _MOST_STRETCH)
 
 
 @inline

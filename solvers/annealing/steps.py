@@ -1,10 +1,10 @@
 """The annealing loop: reconnect, ruin, recreate, and accept or undo."""
 
 import math
-from typing import Any
 
 import numpy as np
 
+from routelab.solvers.annealing.centres import choose_centre
 from routelab.solvers.annealing.journal import (
     accept,
     anchor,
@@ -18,12 +18,9 @@ from routelab.solvers.annealing.recreate import recreate
 from routelab.solvers.annealing.ruin import ruin
 from routelab.solvers.annealing.state import Annealing, depot_of
 from routelab.solvers.arrays import Int32Vector, NodeVector
-from routelab.solvers.jit import inline, kernel, wide
+from routelab.solvers.jit import kernel, wide
 from routelab.solvers.metric import distance
-from routelab.solvers.rng import below, uniform
-
-_WINDOW = 1000  # customers
-_STEPS_TO_SLIDE = 2  # by one customer
+from routelab.solvers.rng import uniform
 
 
 @kernel
@@ -32,7 +29,7 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
     status = state.status[0]
     for _ in range(steps):
         status.step += 1
-        centre = _draw_centre(state)
+        centre = choose_centre(state)
         status.slack_reward = status.packing * temperature * state.radii[centre]
         begin_step(state)
         if reconnect(state, centre):
@@ -40,22 +37,14 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
             begin_step(state)
         if status.spare >= 0:
             anchor(state, depot_of(state, status.spare))
-        threshold = -temperature * math.log(1.0 - uniform(state.rng))
+        threshold = -temperature * state.traits[centre].heat * math.log(1.0 - uniform(state.rng))
         ruin(state, centre, removed)
-        if recreate(state, threshold - cost_change(state)):
+        if recreate(state, centre, threshold - cost_change(state)):
             accept(state)
         else:
             undo(state)
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
-
-
-@inline
-def _draw_centre(state: Annealing) -> Any:
-    """A random customer from a window that slides over them all, and fits into the CPU's cache."""
-    n = len(state.demands) - 1
-    first = state.status[0].step // _STEPS_TO_SLIDE
-    return np.uint32(1 + (first + below(state.rng, min(n, _WINDOW))) % n)
 
 
 @kernel

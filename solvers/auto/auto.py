@@ -4,14 +4,17 @@ import math
 
 from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
-from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.plan import Plan, Planner
 from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.auto.breeding import Breeder
+from routelab.solvers.auto.control import tuned_plan
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.sectors import anneal_in_sectors
 from routelab.solvers.auto.seeding import Seeding
+from routelab.solvers.errors import require
 from routelab.solvers.genetic.params import GeneticParams
 from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.limits import is_feasible
 from routelab.solvers.neighbours import Renumbered, likeliest, nearest
 from routelab.solvers.run import Run
 from routelab.solvers.savings.scorers import Scorer, checked_scores
@@ -28,8 +31,17 @@ _RESTART_PER_CUSTOMER = 60
 _EARLIEST_RESTART = 10_000
 
 
-def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None = None) -> Routes:
-    """With a scorer, the local search tries the best-scored neighbours instead of the nearest."""
+def auto(
+    instance: Instance,
+    run: Run,
+    params: AutoParams,
+    scorer: Scorer | None = None,
+    planner: Planner | None = None,
+) -> Routes:
+    """The planner makes the annealing's choices.
+
+    With a scorer, the local search tries the best-scored neighbours instead of the nearest.
+    """
     if run.iteration_limit is not None:  # the routes must then not depend on the number of workers
         run.workers = 1
     inner = Renumbered(instance)
@@ -39,15 +51,27 @@ def auto(instance: Instance, run: Run, params: AutoParams, scorer: Scorer | None
     if first.best and not has_time_to_set_up(run):
         return inner.outward(first.best)
     start = first.most_promising
-    if n > _MAX_CUSTOMERS_FOR_A_POPULATION or effort(instance, run) < _EFFORT_FOR_A_POPULATION * n:
-        routes = _anneal(instance, start, run)
+    steps = effort(instance, run)
+    breeds = n <= _MAX_CUSTOMERS_FOR_A_POPULATION and steps >= _EFFORT_FOR_A_POPULATION * n
+    if breeds:  # the plan is then for the annealing of one individual
+        steps *= params.seeding / GeneticParams.population
+    planner = planner if planner and params.learned else tuned_plan
+    plan = planner(instance, start, steps)
+    require(isinstance(plan, Plan), f"the planner must return a Plan, not a {type(plan).__name__}")
+    if breeds:
+        routes = _breeder(instance, start, plan, run, params, scorer).breed(run, params.seeding)
     else:
-        routes = _breeder(instance, start, run, params, scorer).breed(run, params.seeding)
+        routes = _anneal(instance, start, plan, run)
     return inner.outward(first.or_better(routes, run))
 
 
 def _breeder(
-    instance: Instance, start: Routes, run: Run, params: AutoParams, scorer: Scorer | None
+    instance: Instance,
+    start: Routes,
+    plan: Plan,
+    run: Run,
+    params: AutoParams,
+    scorer: Scorer | None,
 ) -> Breeder:
     # A longer run affords a larger population, which converges later and lower.
     growth = min(max(math.sqrt(effort(instance, run) / _STANDARD_EFFORT), 1.0), _MOST_GROWTH)
@@ -67,13 +91,12 @@ def _breeder(
             lambda pairs: checked_scores(scorer, instance, pairs, run.seed),
         )
     has_leader = effort(instance, run) < _EFFORT_WITHOUT_A_LEADER * instance.customers
-    seeding = Seeding(instance, start, has_leader, params.varied)
+    seeding = Seeding(instance, start, plan, has_leader, params.varied)
     return Breeder(instance, seeding, genetic, near, params.exchange)
 
 
-def _anneal(instance: Instance, start: Routes, run: Run) -> Routes:
-    hot, cold = temperatures(instance, start, run, AnnealingParams())
-    annealer = Annealer(instance, start, run.seed)
-    if run.workers > 1 and annealer.is_feasible():
-        return anneal_in_sectors(instance, annealer, run, hot, cold)
-    return annealer.finish(run, hot, cold)
+def _anneal(instance: Instance, start: Routes, plan: Plan, run: Run) -> Routes:
+    hot, cold = temperatures(instance, start, run, plan)
+    if run.workers > 1 and is_feasible(instance, start):
+        return anneal_in_sectors(instance, start, plan, run, hot, cold)
+    return Annealer(instance, start, run.seed, plan).finish(run, hot, cold)

@@ -7,6 +7,8 @@ from routelab.solvers.errors import require
 
 @dataclass(frozen=True)
 class AutoParams:
+    #: Whether a model plans the annealing. Without it, every instance gets one tuned plan.
+    learned: bool = True
     #: The share of the run that anneals the first individuals. With 0 they are random.
     seeding: float = 0.5
     #: Whether some of them start from savings with random parameters.

@@ -1,15 +1,16 @@
-"""Annealing on several cores: each takes the routes of one sector, and the sectors keep turning."""
+"""Annealing on several cores: each takes the routes of one sector, which keeps changing."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from routelab.solvers.annealing.annealer import Annealer
-from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.annealing.plan import Plan
+from routelab.solvers.instance import Floats, Instance, Ints, Routes
 from routelab.solvers.penalties import Penalties
-from routelab.solvers.routes import relabel, total_distance, walk
+from routelab.solvers.routes import giant_tour, relabel, total_distance, walk
 from routelab.solvers.run import Run
 
 _ROUNDS = 16
@@ -28,7 +29,8 @@ class _Sector(NamedTuple):
     seconds: float
     hot: float
     cold: float
-    penalties: Penalties
+    #: Those that the round before ended with.
+    penalties: Penalties | None
 
 
 class _Annealed(NamedTuple):
@@ -40,27 +42,29 @@ class _Annealed(NamedTuple):
 @dataclass
 class _SectorAnnealer:
     instance: Instance
+    plan: Plan
 
     def __call__(self, sector: _Sector) -> _Annealed:
         run = Run(sector.seed, sector.seconds)
         nodes = np.unique(walk(sector.routes)).astype(np.uint32)
         start = [np.searchsorted(nodes, route).tolist() for route in sector.routes]
-        annealer = Annealer(self.instance.take(nodes, sector.vehicles), start, sector.seed)
-        annealer.penalties.current = sector.penalties
+        part = self.instance.take(nodes, sector.vehicles)
+        annealer = Annealer(part, start, sector.seed, self.plan)
+        annealer.penalties.current = sector.penalties or annealer.penalties.current
         annealer.cool(run, 1.0, sector.hot, sector.cold)
         routes = annealer.current() if annealer.is_feasible() else annealer.best() or start
         return _Annealed(relabel(routes, nodes), annealer.penalties.current, run.iterations)
 
 
 def anneal_in_sectors(
-    instance: Instance, annealer: Annealer, run: Run, hot: float, cold: float
+    instance: Instance, start: Routes, plan: Plan, run: Run, hot: float, cold: float
 ) -> Routes:
-    """Uses the rest of the run, from the annealer's best solution, which must exist."""
+    """Uses the rest of the run, from a feasible start."""
     n = instance.customers
-    best = routes = annealer.best()
+    best = routes = start
     best_cost = total_distance(instance, best)
-    penalties = annealer.penalties.current
-    work = _SectorAnnealer(instance)
+    penalties = None
+    work = _SectorAnnealer(instance, replace(plan, growth=0.0))  # it would begin anew in each round
     draw = random.Random(run.seed)
     total = run.remaining()
     length = max(total / _ROUNDS, _ROUND_PER_CUSTOMER * n / run.workers, _SHORTEST_ROUND)
@@ -72,7 +76,7 @@ def anneal_in_sectors(
     # The last round is stretched or shortened, so that no sliver of time is left for another.
     while not run.stopped and (left := run.remaining() - reserve) > length / 4:
         seconds = left if left < 1.5 * length else length
-        parts = _sectors(instance, routes, run.workers, draw.random())
+        parts = _sectors(instance, routes, run.workers, draw)
         sectors = [
             _Sector(
                 routes=part,
@@ -95,15 +99,29 @@ def anneal_in_sectors(
     return best
 
 
-def _sectors(instance: Instance, routes: Routes, count: int, turn: float) -> list[Routes]:
-    """About equally many routes each. Without coordinates, by distance from a random route."""
-    first = int(turn * len(routes))
+def _sectors(instance: Instance, routes: Routes, count: int, draw: random.Random) -> list[Routes]:
+    """Compact groups of about equally many routes, and other ones each time."""
+    count = min(count, len(routes))
     if (offsets := instance.offsets) is None:
-        order = np.argsort(instance.distance(routes[first][0], [route[0] for route in routes]))
+        firsts = [route[0] for route in routes]
+        groups = np.array_split(np.argsort(instance.distance(draw.choice(firsts), firsts)), count)
     else:
-        x, y = np.array([offsets[route].mean(axis=0) for route in routes]).T
-        order = np.roll(np.argsort(np.arctan2(y, x)), first)
-    return [[routes[r] for r in part] for part in np.array_split(order, min(count, len(routes)))]
+        tour, cuts = giant_tour(routes)
+        centres = np.add.reduceat(offsets[tour], cuts[:-1]) / np.diff(cuts)[:, None]
+        groups = _bisect(centres, np.arange(len(routes)), count, draw)
+    return [[routes[r] for r in group] for group in groups]
+
+
+def _bisect(points: Floats, members: Ints, count: int, draw: random.Random) -> list[Ints]:
+    """Cuts the members in two across a random direction, and likelier across their longer one."""
+    if count == 1:
+        return [members]
+    own = points[members]
+    direction = np.cov(own.T) @ [draw.gauss(), draw.gauss()]
+    members = members[np.argsort(own @ direction)]
+    fewer = count // 2
+    first, second = np.split(members, [len(members) * fewer // count])
+    return _bisect(points, first, fewer, draw) + _bisect(points, second, count - fewer, draw)
 
 
 def _fleets(instance: Instance, parts: list[Routes]) -> list[int | None]:

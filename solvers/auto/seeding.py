@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from routelab.solvers.annealing.annealer import Annealer, edge_length
+from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.auto.starts import varied_savings
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.run import Run
@@ -28,12 +29,13 @@ class Seeding:
 
     instance: Instance
     start: Routes
+    plan: Plan
     has_leader: bool
     varied: bool
 
     def solutions(self, run: Run, until: float, count: int) -> Iterator[Routes]:
         """Of `count` annealings, which end by that share of the run."""
-        annealer = Annealer(self.instance, self.start, run.seed)
+        annealer = Annealer(self.instance, self.start, run.seed, self.plan)
         unit = edge_length(self.instance, self.start)
 
         def cool(share: float, temperatures: tuple[float, float]) -> None:

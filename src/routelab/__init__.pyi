@@ -37,6 +37,7 @@ from .harness.studies.cut_training import train_cuts as train_cuts
 from .harness.studies.demo import demo as demo
 from .harness.studies.edge_labels import label_edges as label_edges
 from .harness.studies.edge_training import train_edges as train_edges
+from .harness.studies.plan_training import train_plans as train_plans
 from .harness.studies.sublists import reproduce_sublists as reproduce_sublists
 from .harness.studies.sweep import sweep_sublists as sweep_sublists
 from .harness.instances.verify import Verdict as Verdict

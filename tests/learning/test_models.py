@@ -19,7 +19,7 @@ from routelab.solvers.genetic.cut_scores import flat_scores
 from tests.support import needs, random_instance
 
 
-@pytest.mark.parametrize("kind", ["edges-mlp", "edges-gnn", "cuts-gnn"])
+@pytest.mark.parametrize("kind", ["edges-mlp", "edges-gnn", "cuts-gnn", "plans-linear"])
 def test_shipped_models_say_how_they_were_made_and_saw_no_reporting_instance(kind):
     model = shipped_model(kind)
     assert model.note.startswith("routelab train")

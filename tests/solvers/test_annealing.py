@@ -11,6 +11,7 @@ from routelab.solvers import Instance, Run
 from routelab.solvers.annealing import journal
 from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.params import AnnealingParams
+from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.annealing.reconnect import reconnect
 from routelab.solvers.annealing.recreate import _cheapest_place, _insert
 from routelab.solvers.annealing.ruin import ruin
@@ -24,13 +25,14 @@ from routelab.solvers.generate import Recipe, generate
 from routelab.solvers.penalties import Penalties
 from routelab.solvers.savings.construction import savings
 from routelab.solvers.savings.scorers import random_scores
-from tests.support import KINDS, cost, is_feasible, optimum, penalised, random_instance
+from tests.support import KINDS, cost, is_feasible, optimum, penalised, random_instance, random_plan
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_books_match_the_routes_after_every_few_steps(kind):
+@pytest.mark.parametrize("plan", [Plan(), random_plan(1)], ids=["hand rules", "random plan"])
+def test_the_books_match_the_routes_after_every_few_steps(kind, plan):
     instance = random_instance(1, 50, kind)
-    annealer = Annealer(instance, savings(instance, Run()), 1)
+    annealer = Annealer(instance, savings(instance, Run()), 1, plan)
     for _ in range(15):
         annealer.cool(Run(iteration_limit=1), 1.0, 20.0, 20.0)
         state = annealer.state
@@ -58,7 +60,7 @@ def ruined(state, centre):
 
 @numba.njit
 def inserted(state, customer, only_load_counts):
-    place = _cheapest_place(state, np.uint32(customer), only_load_counts, -math.inf)
+    place = _cheapest_place(state, np.uint32(customer), 0.0, only_load_counts, -math.inf)
     _insert(state, np.uint32(customer), place.after)
     return place.cost
 
@@ -182,7 +184,9 @@ def test_seeding_ends_on_time_with_different_solutions_that_beat_the_start(has_l
     instance = random_instance(1, 120, "round")
     start = savings(instance, Run())
     run = Run(1, None, 2000)
-    solutions = list(Seeding(instance, start, has_leader, varied=True).solutions(run, 0.5, 10))
+    solutions = list(
+        Seeding(instance, start, Plan(), has_leader, varied=True).solutions(run, 0.5, 10)
+    )
     assert run.iterations == 1000
     assert len(set(map(str, solutions))) >= 10
     feasible = [cost(instance, routes) for routes in solutions if is_feasible(instance, routes)]

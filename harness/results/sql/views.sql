@@ -66,6 +66,9 @@ select run_id, instance, seed, iteration, unnest(first) as customer, unnest(scor
     unnest(rows_of(features, len(first))) as features
 from all_cut_labels;
 
+create view plan_labels as
+select run_id, instance, seed, round, seconds, features, centre, steps, costs from all_plan_labels;
+
 -- `above_best` is in percent, and null for a trial with more failures than the best of its study.
 create view trials as
 with judged as (

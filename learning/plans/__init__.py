@@ -1,0 +1,1 @@
+"""Plans for the annealing, learned from the costs at which runs end."""
