@@ -90,7 +90,8 @@ def train_plans(
             batch = Groups(_TABLE, "label sets", groups, "round", [number])
             require_success(batch.run(results, cluster, retry_failed), Path(results))
             split = read_labels(results, _TABLE, "round <= ?", number)
-            rows = split.train + split.held_out  # the ridge holds each one out in turn
+            # The ridge validates itself, so only the instances for reporting are left out.
+            rows = [row for row in split.train + split.held_out if not row["unseen"]]
             model = Model(_KIND, fit_planner(list(map(_labels_of, rows))))
     assert model is not None
     how = f"routelab train plans --rounds {rounds} --count {count} --seconds {seconds:g}"
