@@ -77,16 +77,19 @@ class Plan(Batch):
 
     def check(self, missing: set[str]) -> None:
         to_run = {}
+        one_of_each_kind = {}  # a look into the kernel cache takes milliseconds
         for case, contenders in self._rounds if missing else ():
             for contender in contenders:
                 if missing.isdisjoint(contender.task_id(case.id, seed) for seed in self._seeds):
                     continue
                 contender.admit(case)
-                self._is_compiled = self._is_compiled and contender.solver.is_compiled(
-                    case.instance
-                )
+                kind = contender.version.solver, case.instance.metric_kind
+                one_of_each_kind[kind] = contender.solver, case.instance
                 self._needs.add(contender.needs)
                 to_run[contender.version.solver] = contender
+        self._is_compiled = all(
+            solver.is_compiled(instance) for solver, instance in one_of_each_kind.values()
+        )
         _inspect(to_run.values())
 
     def needs(self) -> set[Needs]:
