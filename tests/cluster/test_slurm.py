@@ -136,7 +136,7 @@ def test_tune_uses_both_nodes(slurm):
     write(slurm.home / FOLDER / "code/tuned.py", """
         import time
         def solve(instance, size=1):
-            time.sleep(0.2)
+            time.sleep(1)  # or one node may finish before the other has begun
             customers = list(range(1, instance.customers + 1))
             return [customers[at : at + size] for at in range(0, len(customers), size)]
     """)  # fmt: skip
