@@ -77,18 +77,17 @@ class Plan(Batch):
 
     def check(self, missing: set[str]) -> None:
         to_run = {}
-        one_of_each_kind = {}  # a look into the kernel cache takes milliseconds
+        instances = defaultdict(list)
         for case, contenders in self._rounds if missing else ():
             for contender in contenders:
                 if missing.isdisjoint(contender.task_id(case.id, seed) for seed in self._seeds):
                     continue
                 contender.admit(case)
-                kind = contender.version.solver, case.instance.metric_kind
-                one_of_each_kind[kind] = contender.solver, case.instance
+                instances[contender.version.solver].append(case.instance)
                 self._needs.add(contender.needs)
                 to_run[contender.version.solver] = contender
         self._is_compiled = all(
-            solver.is_compiled(instance) for solver, instance in one_of_each_kind.values()
+            contender.solver.is_compiled(instances[name]) for name, contender in to_run.items()
         )
         _inspect(to_run.values())
 

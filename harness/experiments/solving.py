@@ -77,7 +77,7 @@ def solve(
             chosen.admit(problem, run)
             stack.enter_context(chosen.loaded())
             chosen.check_call(run)
-        if not chosen.is_compiled(problem):
+        if not chosen.is_compiled([problem]):
             announce_compiling()
         chosen.warm_up(problem)
         pool_map = None

@@ -95,10 +95,11 @@ class Builtin(Solver):
             arguments["params"] = self.params
         return pkgutil.resolve_name(self.listing.target)(instance, run, **arguments)
 
-    def is_compiled(self, instance: Instance) -> bool:
+    def is_compiled(self, instances: list[Instance]) -> bool:
         from routelab.solvers.warm_up import are_compiled  # Numba takes long to import
 
-        return are_compiled(self._modules, instance.metric_kind)
+        kinds = {instance.metric_kind for instance in instances}  # each look takes milliseconds
+        return all(are_compiled(self._modules, kind) for kind in kinds)
 
     def warm_up(self, instance: Instance) -> None:
         from routelab.solvers.warm_up import load_kernels

@@ -56,7 +56,7 @@ class Solver:
     def warm_up(self, instance: Instance) -> None:
         """Loads and compiles what it will need for instances like this one."""
 
-    def is_compiled(self, instance: Instance) -> bool:
+    def is_compiled(self, instances: list[Instance]) -> bool:
         """False if `warm_up` will take long."""
         return True
 

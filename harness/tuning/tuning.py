@@ -159,7 +159,8 @@ class _Tuner:
         record(self._experiment, self._results, self._cluster)
         store_places(self._cases, self._results)
         solvers = [search.subject.defaults.solver for search in self._searches]
-        if not all(solver.is_compiled(case.instance) for solver in solvers for case in self._cases):
+        instances = [case.instance for case in self._cases]
+        if not all(solver.is_compiled(instances) for solver in solvers):
             announce_compiling()
 
     def _testing(self, entries: list[SolverEntry]) -> Experiment:
