@@ -30,6 +30,7 @@ _PROGRESS = re.compile(
     re.MULTILINE,
 )
 _FINISHED = re.compile(r"FINISHED AFTER (\d+) ITERATIONS")
+_NEVER = 2**31 - 2  # iterations
 _ITERATIONS_PER_LINE = 25
 _PRINTED_PRECISION = 0.01
 #: It refuses a longer edge and a larger demand.
@@ -101,7 +102,7 @@ def _parameters(run: Run, params: GeneticParams) -> Any:
         nbGranular=params.neighbours,
         targetFeasible=params.feasible,
         # After so many idle iterations it restarts if it has a time limit, and else it stops.
-        nbIter=min(params.patience or params.restart, 2**31 - 2),
+        nbIter=min(params.patience or params.restart or _NEVER, _NEVER),
         timeLimit=run.time_limit or 0.0,
         seed=run.seed,
         nbIterTraces=_ITERATIONS_PER_LINE,

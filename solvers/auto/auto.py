@@ -1,7 +1,6 @@
 """`auto`: breed a population of annealed solutions; or anneal one, and breed its subproblems."""
 
 import math
-import sys
 from functools import partial
 
 from routelab.solvers.annealing.bundles import bundles_of
@@ -68,7 +67,8 @@ def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     plan = planner(instance, start, each)
     seeding = Seeding(instance, start, plan, unrelated(each), params.varied)
     genetic = _genetic_params(steps, params)
-    breeder = Breeder(instance, seeding, genetic, neighbourhood.of(instance), params.exchange)
+    near = neighbourhood.of(instance)
+    breeder = Breeder(instance, seeding, genetic, near, params.exchange, params.screening)
     return breeder.breed(run, params.seeding, params.spacing)
 
 
@@ -89,5 +89,5 @@ def _genetic_params(steps: float, params: AutoParams) -> GeneticParams:
         population=round(GeneticParams.population * growth),
         generation=round(GeneticParams.generation * growth),
         feasible=params.feasible,
-        restart=sys.maxsize,  # never, since it is meant to improve late
+        restart=None,  # it is meant to improve late
     )

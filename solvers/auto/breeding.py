@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from routelab.solvers.auto.narrowing import Narrowing
+from routelab.solvers.auto.screening import ScreenedSearch
 from routelab.solvers.auto.seeding import Seeding
 from routelab.solvers.genetic.hgs import GeneticSearch, random_cut
 from routelab.solvers.genetic.offspring import Genes, Outcome
@@ -58,13 +59,11 @@ class Breeder:
     params: GeneticParams
     near: Ints
     exchange: float
+    screening: float = 0.0
 
     def breed(self, run: Run, seeded: float, spacing: float) -> Routes:
-        """Seeds a population by the share `seeded` of the run, and evolves it for the rest.
-
-        Without `spacing` it converges at its own pace, as in `hgs`.
-        """
-        search = GeneticSearch(self.instance, run, self.params, self.near)
+        """Seeds a population by the share `seeded` of the run, and evolves it for the rest."""
+        search = self._new_search(run)
         search.adopt(self.seeding.start)
         if not seeded:
             search.populate()
@@ -73,21 +72,26 @@ class Breeder:
                 search.adopt(routes)
         else:
             self._seed_together(search, seeded)
-        narrowing = Narrowing(search, spacing) if spacing else None
+        narrowing = Narrowing(search, spacing)
         if run.workers == 1:
             while not run.finished():
-                search.evolve(self._mate, narrowing.adjust() if narrowing else 1.0)
+                search.evolve(self._mate, narrowing.adjust())
         else:
             self._evolve_together(search, narrowing)
         return search.best_routes()
 
     def breed_from(self, individuals: list[Routes], run: Run) -> Routes:
         """Evolves them and the start, on one core."""
-        search = GeneticSearch(self.instance, run, self.params, self.near)
+        search = self._new_search(run)
         for routes in [self.seeding.start, *individuals]:
             search.adopt(routes)
         search.evolve(self._mate)
         return search.best_routes()
+
+    def _new_search(self, run: Run) -> GeneticSearch:
+        if self.screening:
+            return ScreenedSearch(self.instance, run, self.params, self.near, self.screening)
+        return GeneticSearch(self.instance, run, self.params, self.near)
 
     def _mate(self, search: GeneticSearch) -> tuple[int, int]:
         first, second = search.select_parents()
@@ -110,13 +114,12 @@ class Breeder:
             for routes in result.solutions:
                 search.adopt(routes)
 
-    def _evolve_together(self, search: GeneticSearch, narrowing: Narrowing | None) -> None:
+    def _evolve_together(self, search: GeneticSearch, narrowing: Narrowing) -> None:
         """Each worker breeds from a copy of the population, and all their children join it."""
         run = search.run
         length = max(run.remaining() / _ROUNDS, _SHORTEST_ROUND)
         while not run.stopped and (left := run.remaining() - _RESERVE) > _SHORTEST_ROUND / 2:
-            if narrowing:
-                narrowing.adjust()
+            narrowing.adjust()
             population = search.population
             tasks = [
                 _Round(seed, min(length, left), population, search.penalties.current)
@@ -159,7 +162,7 @@ class Breeder:
 
     @cached_property
     def _search(self) -> GeneticSearch:
-        return GeneticSearch(self.instance, Run(), self.params, self.near)
+        return self._new_search(Run())
 
 
 def _worker_seeds(search: GeneticSearch) -> list[int]:

@@ -16,15 +16,18 @@ from routelab.solvers.genetic.population import Population
 _SPACING_ENDS = 0.9
 #: The last number of survivors is the first to this power: 11 of 25, and 32 of 100.
 _LAST_POWER = 0.75
-#: It is adjusted so many times.
-_STAGES = 100
+_ADJUSTMENTS = 100
 
 
 class Narrowing:
-    """For the rest of a search's run. `spacing` is relative to that of its individuals now."""
+    """For the rest of a search's run. `spacing` is relative to that of its individuals now.
+
+    With no spacing it leaves the population alone, to converge as in `hgs`.
+    """
 
     def __init__(self, search: GeneticSearch, spacing: float) -> None:
         self._search = search
+        self._is_off = not spacing
         self._first = search.population
         self._began = search.run.progress()
         self._spacing = spacing * _median_distance(search.population)
@@ -32,7 +35,7 @@ class Narrowing:
     def adjust(self) -> float:
         """Fits the population to the run's progress, and returns that at which to do so again."""
         now = self._search.run.progress()
-        if now >= 1:
+        if self._is_off or now >= 1:
             return 1.0
         share = (now - self._began) / (1 - self._began)
         first = self._first
@@ -43,7 +46,7 @@ class Narrowing:
             spacing=int(self._spacing * max(1 - share / _SPACING_ENDS, 0.0)),
             elite=len(first.members),  # so that fitness is by cost alone
         )
-        return min(now + (1 - self._began) / _STAGES, 1.0)
+        return min(now + (1 - self._began) / _ADJUSTMENTS, 1.0)
 
 
 def _median_distance(population: Population) -> float:

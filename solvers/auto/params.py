@@ -17,6 +17,8 @@ class AutoParams:
     varied: bool = True
     #: How far apart the survivors of a population must be at first, relative to its individuals.
     spacing: float = 0.65
+    #: The share of a population's children that are given up before SWAP*.
+    screening: float = 0.5
     #: Whether a long annealing leaves time to breed its subproblems.
     subproblems: bool = True
     #: The share of children that come from route exchange, the others from OX.
@@ -29,5 +31,6 @@ class AutoParams:
     def __post_init__(self) -> None:
         for name in ("seeding", "spacing", "exchange"):
             require(0 <= getattr(self, name) <= 1, f"{name} must be from 0 to 1")
+        require(0 <= self.screening < 1, "screening must be at least 0 and below 1")
         require(1 <= self.neighbours <= 1000, "neighbours must be from 1 to 1000")
         require(0 < self.feasible < 1, "feasible must be between 0 and 1")

@@ -135,16 +135,25 @@ class GeneticSearch:
         """Breeds until that share of the run is over."""
         run = self.run
         genes = self.population.genes
-        while run.progress() < until and not self._stalled():
+        while run.progress() < until and not self._idle(self._improved_at, self.params.patience):
             first, second = mate(self)
             self._load_child(genes[first], genes[second], self.penalties.current)
             run.iterations += 1
-            self._educate()
-            if run.iterations - self._epoch_improved_at >= self.params.restart:
+            if self.is_promising(first):
+                self._educate()
+            if self._idle(self._epoch_improved_at, self.params.restart):
                 clear(self.population)
                 self._epoch_cost = math.inf
                 self._epoch_improved_at = run.iterations
                 self.populate()
+
+    def is_promising(self, parent: int) -> bool:
+        """Whether the child just loaded, of that first parent, gets its local search."""
+        return True
+
+    def is_worth_repair(self, outcome: Outcome) -> bool:
+        """Of an infeasible child."""
+        return self.random.random() < _REPAIR_CHANCE
 
     def select_parents(self) -> tuple[int, int]:
         return select_parents(self.population, self.local.rng)
@@ -188,10 +197,10 @@ class GeneticSearch:
         return [] if self._best is None else routes_of(self._best)
 
     def _educate(self) -> None:
-        """Improves the loaded child and admits it; tries to repair every other infeasible one."""
+        """Improves the loaded child and admits it. If it is infeasible, it may be repaired."""
         outcome = self._descend()
         admit(self.population, self.child, outcome, self.penalties.current)
-        if not outcome.feasible and self.random.random() < _REPAIR_CHANCE:
+        if not outcome.feasible and self.is_worth_repair(outcome):
             self._repair()
         if self.penalties.observe(outcome):
             revalue(self.population, self.penalties.current)
@@ -226,6 +235,5 @@ class GeneticSearch:
     def _load_child(self, first: Genes, second: Genes, penalties: Penalties) -> None:
         load_child(self.local, self.splitter, self.child, first, second, penalties)
 
-    def _stalled(self) -> bool:
-        patience = self.params.patience
-        return patience is not None and self.run.iterations - self._improved_at >= patience
+    def _idle(self, since: int, most: int | None) -> bool:
+        return most is not None and self.run.iterations - since >= most

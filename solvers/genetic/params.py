@@ -20,7 +20,7 @@ class GeneticParams:
     #: The share of children that should come out of the local search feasible.
     feasible: float = 0.2
     #: Iterations without improvement after which the population starts anew.
-    restart: int = 20_000
+    restart: int | None = 20_000
     #: Iterations without improvement after which the search stops.
     patience: int | None = None
 
@@ -30,7 +30,7 @@ class GeneticParams:
         require(1 <= self.close <= 100, "close must be from 1 to 100")
         require(0 <= self.elite <= self.population, "elite must be from 0 to population")
         require(0 < self.feasible < 1, "feasible must be between 0 and 1")
-        require(self.restart >= 1, "restart must be at least 1")
+        require(self.restart is None or self.restart >= 1, "restart must be at least 1")
         require(self.patience is None or self.patience >= 1, "patience must be at least 1")
 
 

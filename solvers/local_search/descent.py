@@ -46,20 +46,25 @@ def descend(search: Search, effort: int) -> bool:
 
     The state of the descent is in `search`, so the next call carries on as if never paused.
     """
-    status = search.status[0]
-    while effort > 0:
-        if status.waiting:
-            customer = search.queue[status.head]
-            status.head = status.head + 1 if status.head + 1 < customers(search) else 0
-            status.waiting -= 1
-            search.nodes[customer].queued = False
-            effort -= _improve_customer(search, customer)
-            continue
+    while (effort := make_quick_moves(search, effort)) > 0:
         route = _next_changed_route(search)
         if route < 0:
             return True
         effort -= _improve_route(search, route)
     return False
+
+
+@kernel
+def make_quick_moves(search: Search, effort: int) -> int:
+    """Those between neighbours, until the queue is empty. Returns the effort that is left."""
+    status = search.status[0]
+    while effort > 0 and status.waiting:
+        customer = search.queue[status.head]
+        status.head = status.head + 1 if status.head + 1 < customers(search) else 0
+        status.waiting -= 1
+        search.nodes[customer].queued = False
+        effort -= _improve_customer(search, customer)
+    return effort
 
 
 @kernel
