@@ -46,11 +46,13 @@ def descend(search: Search, effort: int) -> bool:
 
     The state of the descent is in `search`, so the next call carries on as if never paused.
     """
-    while (effort := make_quick_moves(search, effort)) > 0:
+    effort = make_quick_moves(search, effort)
+    while effort > 0:
         route = _next_changed_route(search)
         if route < 0:
             return True
         effort -= _improve_route(search, route)
+        effort = make_quick_moves(search, effort)
     return False
 
 
