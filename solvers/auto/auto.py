@@ -22,11 +22,13 @@ from routelab.solvers.run import Run
 from routelab.solvers.savings.scorers import Scorer
 
 #: A population of whole solutions pays from so many annealing steps for each customer: this many
-#: times their number n, and n² divided by the second figure.
-_EFFORT_FOR_A_POPULATION = 3
-_CUSTOMERS_SQUARED_PER_STEP = 25
+#: times their number n, and n³ divided by the second figure.
+_EFFORT_FOR_A_POPULATION = 2
+_CUSTOMERS_CUBED_PER_STEP = 40_000
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
-_MOST_GROWTH = 4.0  # of the population, in longer runs
+#: The least and the most by which the population is scaled, for shorter and longer runs.
+_LEAST_GROWTH = 1 / 3
+_MOST_GROWTH = 4.0
 
 
 def auto(
@@ -63,17 +65,17 @@ def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     steps = effort(instance, run)
     if not _population_pays(instance.customers, steps):
         return anneal_and_refine(instance, start, setting)
-    each = steps * params.seeding / GeneticParams.population
+    genetic = _genetic_params(steps, params)
+    each = steps * params.seeding / genetic.population
     plan = planner(instance, start, each)
     seeding = Seeding(instance, start, plan, unrelated(each), params.varied)
-    genetic = _genetic_params(steps, params)
     near = neighbourhood.of(instance)
     breeder = Breeder(instance, seeding, genetic, near, params.exchange, params.screening)
     return breeder.breed(run, params.seeding, params.spacing)
 
 
 def _population_pays(n: int, steps: float) -> bool:
-    return steps >= max(_EFFORT_FOR_A_POPULATION * n, n**2 / _CUSTOMERS_SQUARED_PER_STEP)
+    return steps >= max(_EFFORT_FOR_A_POPULATION * n, n**3 / _CUSTOMERS_CUBED_PER_STEP)
 
 
 def _checked_plan(planner: Planner, instance: Instance, start: Routes, steps: float) -> Plan:
@@ -84,7 +86,7 @@ def _checked_plan(planner: Planner, instance: Instance, start: Routes, steps: fl
 
 def _genetic_params(steps: float, params: AutoParams) -> GeneticParams:
     """A longer run affords a larger population, which converges lower."""
-    growth = min(max(math.sqrt(steps / _STANDARD_EFFORT), 1.0), _MOST_GROWTH)
+    growth = min(max(math.sqrt(steps / _STANDARD_EFFORT), _LEAST_GROWTH), _MOST_GROWTH)
     return GeneticParams(
         population=round(GeneticParams.population * growth),
         generation=round(GeneticParams.generation * growth),

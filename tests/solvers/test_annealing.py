@@ -231,6 +231,7 @@ def test_a_start_that_is_nearly_feasible_is_mended_and_not_dropped():
         {"seeding": 0},
         {"seeding": 1},
         {"exchange": 0},
+        {"screening": 0},
     ],
 )
 def test_an_iteration_limit_fixes_the_routes_whatever_the_workers(params):
