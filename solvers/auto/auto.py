@@ -25,6 +25,8 @@ from routelab.solvers.savings.scorers import Scorer
 #: times their number n, and n³ divided by the second figure.
 _EFFORT_FOR_A_POPULATION = 2
 _CUSTOMERS_CUBED_PER_STEP = 40_000
+#: Short annealings cannot pack many routes, so each counts as at least this many customers.
+_SHORT_ROUTE = 5.5
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
 #: The least and the most by which the population is scaled, for shorter and longer runs.
 _LEAST_GROWTH = 1 / 3
@@ -63,7 +65,7 @@ def auto(
 def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     run, params, planner, neighbourhood = setting
     steps = effort(instance, run)
-    if not _population_pays(instance.customers, steps):
+    if not _population_pays(instance, steps):
         return anneal_and_refine(instance, start, setting)
     genetic = _genetic_params(steps, params)
     each = steps * params.seeding / genetic.population
@@ -74,7 +76,8 @@ def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     return breeder.breed(run, params.seeding, params.spacing)
 
 
-def _population_pays(n: int, steps: float) -> bool:
+def _population_pays(instance: Instance, steps: float) -> bool:
+    n = instance.customers * max(_SHORT_ROUTE / instance.route_length, 1.0)
     return steps >= max(_EFFORT_FOR_A_POPULATION * n, n**3 / _CUSTOMERS_CUBED_PER_STEP)
 
 
