@@ -100,18 +100,16 @@ def test_bundles_pay():
 
 
 def test_single_orders_find_packings_that_bundles_do_not_allow():
-    gain = 0
-    for seed in range(6):
-        rng = np.random.default_rng(seed)
-        demands = [0, *rng.integers(30, 100, 120)]
-        points = rng.integers(1000, size=(6, 2))[[0, *rng.integers(1, 6, 120)]]
-        tight = Instance(demands, sum(demands) // 3 + 5, coordinates=points)
-        run = Run(1, None, 300)
-        routes = auto(tight, run, AutoParams())
-        assert run.iteration_limit == run.iterations == 300
-        bundled = auto(tight, Run(1, None, 300), AutoParams(subproblems=False))
-        gain += cost(tight, bundled) - cost(tight, routes)
-    assert gain > 0
+    """The start makes nine bundles of 21. Two vehicles hold only eight, but all their orders."""
+    demands = [0, *[21, 10, 11, 5, 5, 5, 6] * 3]
+    tight = Instance(demands, 95, coordinates=[(0, 0), *[(100, 0)] * 21])
+    start = np.arange(1, 22).reshape(3, 7).tolist()
+    run = Run(1, None, 300, initial=start)
+    routes = auto(tight, run, AutoParams())
+    assert run.iteration_limit == run.iterations == 300
+    assert is_feasible(tight, routes)
+    assert len(routes) == 2
+    assert len(auto(tight, Run(1, None, 300, initial=start), AutoParams(subproblems=False))) == 3
 
 
 def test_sisr_does_as_well_as_on_a_jittered_copy():
