@@ -9,6 +9,7 @@ from routelab.learning.plans.features import describe
 from routelab.learning.plans.knobs import KNOBS, plan_at, point_of
 from routelab.solvers.annealing.annealer import Annealer
 from routelab.solvers.annealing.first_solutions import first_solutions
+from routelab.solvers.annealing.overloads import lenient
 from routelab.solvers.annealing.plan import Plan, Planner
 from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.errors import require
@@ -44,6 +45,7 @@ def label_plans(
     centre = point_of(planner(instance, start, work) if planner else Plan())
     steps = np.random.default_rng(seed).choice([-1.0, 1.0], (PAIRS, len(KNOBS)))
     plans = [plan_at(centre + way * step) for step in steps for way in (1, -1)]
+    plans = [lenient(plan, instance, work) for plan in plans]
     costs = np.array([_final_cost(instance, start, plan, seconds, seed) for plan in plans])
     return PlanLabels(describe(instance, start, work), centre, steps, costs.reshape(PAIRS, 2))
 

@@ -1,10 +1,11 @@
-"""The Python side of the annealing: its arrays, its temperature and its penalties."""
+"""The Python side of the annealing: its arrays and its temperature."""
 
 import heapq
 import math
 
 import numpy as np
 
+from routelab.solvers.annealing.overloads import Overloads
 from routelab.solvers.annealing.plan import NEAR, Plan
 from routelab.solvers.annealing.state import (
     JOURNAL_PER_CUSTOMER,
@@ -22,7 +23,7 @@ from routelab.solvers.limits import make_limits, radii, radius
 from routelab.solvers.metric import make_metric
 from routelab.solvers.neighbours import nearest
 from routelab.solvers.pacing import slice_size
-from routelab.solvers.penalties import Penalties, PenaltyControl, natural_penalties
+from routelab.solvers.penalties import Penalties
 from routelab.solvers.rng import make_rng
 from routelab.solvers.routes import customer_edges, cut_tour, giant_tour, real_lengths
 from routelab.solvers.run import Run
@@ -37,12 +38,6 @@ _SPARE_ROUTES = 8  # beyond a quarter more routes than the start has
 #: The last part of a cooling is colder and has higher penalties, to end on a feasible optimum.
 _CLOSING_FROM = 0.98
 _CLOSING_COOLING = 5
-_CLOSING_PENALTY = 10
-
-_PENALTY_REACH = 1e6
-_MOST_PENALTY_RATE = 0.1  # of change in one slice
-_HASTE = 3  # penalties move this many times as fast until a feasible solution is found
-_MOST_URGENCY = 10
 
 #: On routes of more customers than this, the reward for slack fades: it would only distort them.
 _SHORT_ROUTE = 5
@@ -54,6 +49,10 @@ _PACKING_ENDS = 0.2  # the temperature, in mean edges, below which there is no r
 _FULL_STRINGS = 7.5
 _MOST_RUIN_SCALE = 1.7
 _HAND_RULES = Plan()
+
+#: The shares of a cooling at which a part of it begins and ends.
+Stretch = tuple[float, float]
+_WHOLE = 0.0, 1.0
 
 
 class Annealer:
@@ -75,8 +74,7 @@ class Annealer:
         self._near_lengths = np.zeros((n + 1, min(round(plan.tried), n - 1)))
         self._traits = np.zeros(n + 1, TRAITS)
         self._radii = radii(instance)
-        initial = natural_penalties(instance).scaled(plan.first_penalty)
-        self.penalties = PenaltyControl(initial, _PENALTY_REACH)
+        self.penalties = Overloads(instance, plan)
         self.begin(start)
         measure_neighbours(self.state)
         fill_traits(self.state, plan, self._unit)
@@ -123,21 +121,33 @@ class Annealer:
         self._status["rivals"] = _RIVALS if self.plan.weighs_centres() else 0
         load(self.state, cuts)
 
-    def cool(self, run: Run, until: float, hot: float, cold: float) -> None:
-        """Anneals from `hot` to `cold`, geometrically, until that share of the run is over."""
+    def cool(
+        self, run: Run, until: float, hot: float, cold: float, stretch: Stretch = _WHOLE
+    ) -> None:
+        """Anneals from `hot` to `cold`, geometrically, until that share of the run is over.
+
+        Given a stretch of that cooling, it does only this.
+        """
+        first, last = stretch
+        if not first:
+            self.penalties.begin_cooling()
         began = run.progress()
+        previous = first
         while (now := run.progress()) < until:
-            share = (now - began) / (until - began)
+            done = (now - began) / (until - began)
+            share = first + done * (last - first)
             temperature = hot * (cold / hot) ** share
             penalties = self.penalties.current
-            if share > _CLOSING_FROM:
+            if done > _CLOSING_FROM and not self.penalties.is_lenient(last):
                 temperature /= _CLOSING_COOLING
-                penalties = self._closing_penalties()
+                penalties = self.penalties.closing()
             iterations = _next_slice(run, until)
             steps = iterations * STEPS_PER_ITERATION
             removed = self._removed * math.exp(self.plan.growth * (share - 0.5))
+            self._status["is_mending"] = self.penalties.is_mending(share)
             self._anneal(steps, temperature, removed, penalties)
-            self._adapt_penalties(steps)
+            self.penalties.observe(self._status, steps, previous, share)
+            previous = share
             run.iterations += iterations
             if self._has_best():
                 run.report(self._status["best"])
@@ -150,30 +160,13 @@ class Annealer:
         self.cool(run, until, hot, cold)
         return self.best()
 
-    def _closing_penalties(self) -> Penalties:
-        raised = self.penalties.current.scaled(_CLOSING_PENALTY)
-        initial = self.penalties.initial
-        return Penalties(max(raised.load, initial.load), max(raised.time, initial.time))
-
     def _anneal(self, steps: int, temperature: float, removed: float, penalties: Penalties) -> None:
         status = self._status
         status["load_penalty"], status["time_penalty"] = penalties
-        status["load_ok"] = status["time_ok"] = 0
+        status["load_ok"] = status["time_ok"] = status["overloads"] = 0
         warmth = max(1 - _PACKING_ENDS * self._unit / temperature, 0.0)
         status["packing"] = self._packing * warmth
         anneal(self.state, steps, temperature, removed)
-
-    def _adapt_penalties(self, steps: int) -> None:
-        """Raises a penalty if too few of the last steps kept to its limit, and else lowers it."""
-        status = self._status
-        plan = self.plan
-        rate = 1 + min(_MOST_PENALTY_RATE, plan.penalty_rate * steps / self._instance.customers)
-        if not self._has_best():
-            rate **= _HASTE
-        self.penalties.adapt(
-            rate ** _shortfall(plan, int(status["load_ok"]) / steps, int(status["overloaded"])),
-            rate ** _shortfall(plan, int(status["time_ok"]) / steps, int(status["overlong"])),
-        )
 
     def _has_best(self) -> bool:
         return self._status["best"] < math.inf
@@ -226,12 +219,6 @@ def _next_slice(run: Run, until: float) -> int:
         return size
     left = math.ceil(until * run.iteration_limit) - run.iterations
     return max(min(size, left), 1)
-
-
-def _shortfall(plan: Plan, feasible_share: float, routes_over_limit: int) -> float:
-    """How far the share is below its target. Many routes over a limit call for a faster rise."""
-    urgency = min(max(routes_over_limit - 1, 1), _MOST_URGENCY)
-    return plan.feasible * urgency - feasible_share
 
 
 def _within_fleet(instance: Instance, routes: Routes, vehicles: int) -> Routes:

@@ -4,18 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from routelab.solvers.annealing.state import Annealing, stretch
-from routelab.solvers.jit import either, inline
+from routelab.solvers.annealing.state import Annealing, depot_of, stretch
+from routelab.solvers.jit import either, helper, inline
 from routelab.solvers.rng import below, uniform
 
 _WINDOW = 1000  # customers
 _STEPS_TO_SLIDE = 2  # by one customer
 #: The ranks of the neighbours whose routes show whether a customer lies at a border.
 _PROBES = 1, 3, 6
+#: While overloads are mended, a step looks for one in one of this many routes, up to a number.
+_ROUTES_PER_LOOK = 8
+_MOST_LOOKS = 32
 
 
 @inline
 def choose_centre(state: Annealing) -> Any:
+    if state.status[0].is_mending:
+        overloaded = _in_an_overloaded_route(state)
+        if overloaded:
+            return overloaded
     centre = _draw(state)
     if state.status[0].rivals:
         best = _appeal(state, centre)
@@ -25,6 +32,23 @@ def choose_centre(state: Annealing) -> Any:
             centre = either(appeal > best, rival, centre)
             best = max(best, appeal)
     return centre
+
+
+@helper
+def _in_an_overloaded_route(state: Annealing) -> Any:
+    """A random customer of one, or 0 if a few random routes hold none."""
+    slots = len(state.routes)
+    looks = min(slots // _ROUTES_PER_LOOK, _MOST_LOOKS)
+    first = below(state.rng, slots)
+    for look in range(first, first + looks):
+        index = look if look < slots else look - slots
+        route = state.routes[index]
+        if route.load > state.limits.capacity:
+            customer = depot_of(state, index)
+            for _ in range(1 + below(state.rng, route.size)):
+                customer = state.nodes[customer].succ
+            return customer
+    return np.uint32(0)
 
 
 @inline

@@ -15,7 +15,16 @@ from routelab.solvers.instance import Instance, Routes
 
 NEAR = 48  # neighbours among which a ruin finds its routes
 _MOST_POWER = 3
-_SHARES = "penalty_rate", "feasible", "split", "same_length", "skip", "aversion_decay", "blink"
+_SHARES = (
+    "penalty_rate",
+    "feasible",
+    "leniency",
+    "split",
+    "same_length",
+    "skip",
+    "aversion_decay",
+    "blink",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Plan(AnnealingParams):
     penalty_rate: float = 0.02
     #: The share of steps that should end within each limit.
     feasible: float = 0.3
+    #: The share of routes that may be overloaded at first. With 0, `auto` chooses it.
+    leniency: float = 0.0
 
     #: The centre of a ruin is the most appealing of a few random customers. Appeal is a random
     #: number from 0 to 1, plus these weights times: the logarithms of its spacing and its demand,

@@ -62,6 +62,7 @@ TRAITS = np.dtype(
         ("spacing", "f8"),
         ("heat", "f4"),  # a factor of the temperature, in steps around it
         ("appeal", "f4"),  # the part that never changes
+        ("strictness", "f8"),  # a factor of the load penalty, in steps around it
     ]
 )
 STATUS = np.dtype(
@@ -71,12 +72,14 @@ STATUS = np.dtype(
         ("slack_reward", "f8"),  # in this step, for the square of a route's unused capacity
         ("per_demand", "f8"),  # 1 / the mean demand
         ("rivals", "i8"),  # further customers that are drawn for the centre of a step
+        ("is_mending", "i8"),  # whether steps seek out overloaded routes
         ("distance", "f8"),
         ("best", "f8"),
         ("overloaded", "i8"),  # routes
         ("overlong", "i8"),
         ("load_ok", "i8"),  # steps that ended within the capacity
         ("time_ok", "i8"),
+        ("overloads", "i8"),  # the sum of `overloaded` over those steps and the others
         ("used", "i8"),  # routes that are not empty
         ("spare", "i8"),  # an empty route, or -1
         ("step", "i8"),

@@ -27,9 +27,11 @@ from routelab.solvers.rng import uniform
 def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> None:
     """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
+    load_penalty = status.load_penalty
     for _ in range(steps):
         status.step += 1
         centre = choose_centre(state)
+        status.load_penalty = load_penalty * state.traits[centre].strictness
         status.slack_reward = status.packing * temperature * state.radii[centre]
         begin_step(state)
         if reconnect(state, centre):
@@ -45,6 +47,8 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
             undo(state)
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
+        status.overloads += status.overloaded
+    status.load_penalty = load_penalty
 
 
 @kernel

@@ -10,6 +10,8 @@ _NEAREST = 8  # whose mean distance is a customer's spacing
 _ADDED_SPACING = 0.1
 _WIDEST_SPACING = 20.0
 _ADDED_DEMAND = 0.2  # of the mean, since a demand may be 0
+#: Capacity is worth more far from the depot. This share of the load penalty follows the radius.
+_RADIAL_SHARE = 0.8
 
 
 def fill_traits(state: Annealing, plan: Plan, edge: float) -> None:
@@ -22,3 +24,5 @@ def fill_traits(state: Annealing, plan: Plan, edge: float) -> None:
     state.traits["spacing"] = spacing
     state.traits["heat"] = np.exp(plan.local_heat * log_spacing)
     state.traits["appeal"] = plan.centre_spacing * log_spacing + plan.centre_demand * log_demand
+    remoteness = state.radii / (state.radii.mean() or 1.0)
+    state.traits["strictness"] = 1 - _RADIAL_SHARE + _RADIAL_SHARE * remoteness

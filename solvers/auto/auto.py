@@ -5,6 +5,7 @@ from functools import partial
 
 from routelab.solvers.annealing.bundles import bundles_of
 from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
+from routelab.solvers.annealing.overloads import lenient
 from routelab.solvers.annealing.plan import Plan, Planner
 from routelab.solvers.annealing.sisr import effort
 from routelab.solvers.auto.breeding import Breeder
@@ -26,7 +27,7 @@ from routelab.solvers.savings.scorers import Scorer
 _EFFORT_FOR_A_POPULATION = 2
 _CUSTOMERS_CUBED_PER_STEP = 40_000
 #: Short annealings cannot pack many routes, so each counts as at least this many customers.
-_SHORT_ROUTE = 5.5
+_LEAST_ROUTE_LENGTH = 5.5
 _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
 #: The least and the most by which the population is scaled, for shorter and longer runs.
 _LEAST_GROWTH = 1 / 3
@@ -52,7 +53,7 @@ def auto(
     if first.best and not has_time_to_set_up(run):
         return inner.outward(first.best)
     start = first.most_promising
-    planner = partial(_checked_plan, planner if planner and params.learned else tuned_plan)
+    planner = partial(_plan, planner if planner and params.learned else tuned_plan, params)
     setting = Setting(run, params, planner, Neighbourhood(params.neighbours, scorer, run.seed))
     if params.bundles and first.best and (bundles := bundles_of(instance, start)):
         refining = partial(refine, setting=setting) if has_subproblems(instance, params) else None
@@ -77,14 +78,16 @@ def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
 
 
 def _population_pays(instance: Instance, steps: float) -> bool:
-    n = instance.customers * max(_SHORT_ROUTE / instance.route_length, 1.0)
+    n = instance.customers * max(_LEAST_ROUTE_LENGTH / instance.route_length, 1.0)
     return steps >= max(_EFFORT_FOR_A_POPULATION * n, n**3 / _CUSTOMERS_CUBED_PER_STEP)
 
 
-def _checked_plan(planner: Planner, instance: Instance, start: Routes, steps: float) -> Plan:
+def _plan(
+    planner: Planner, params: AutoParams, instance: Instance, start: Routes, steps: float
+) -> Plan:
     plan = planner(instance, start, steps)
     require(isinstance(plan, Plan), f"the planner must return a Plan, not a {type(plan).__name__}")
-    return plan
+    return lenient(plan, instance, steps) if params.lenient else plan
 
 
 def _genetic_params(steps: float, params: AutoParams) -> GeneticParams:

@@ -9,6 +9,8 @@ from routelab.solvers.errors import require
 class AutoParams:
     #: Whether a model plans the annealing. Without it, every instance gets one tuned plan.
     learned: bool = True
+    #: Whether annealings begin with many routes overloaded.
+    lenient: bool = True
     #: Whether many orders at one address are searched as a few bundles.
     bundles: bool = True
     #: The share of the run that anneals the first individuals. With 0 they are random.

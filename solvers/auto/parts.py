@@ -26,13 +26,16 @@ class Part:
         return relabel(routes, self._nodes)
 
 
-def divide(instance: Instance, routes: Routes, count: int, draw: random.Random) -> list[Group]:
+def divide(
+    instance: Instance, routes: Routes, count: int, draw: random.Random, by_bearing: bool = False
+) -> list[Group]:
     """Compact groups of about equally many routes, and other ones each time.
 
-    Each has its own vehicles, and an equal share of those that are not in use.
+    Each has its own vehicles, and an equal share of those that are not in use. A first cut
+    `by_bearing` runs from the depot, and so crosses few routes.
     """
     count = min(count, len(routes))
-    members = _Bisection(instance, routes, draw).split(np.arange(len(routes)), count)
+    members = _Bisection(instance, routes, draw).split(np.arange(len(routes)), count, by_bearing)
     spare = None if instance.vehicles is None else (instance.vehicles - len(routes)) // count
     return [
         Group([routes[r] for r in own], None if spare is None else len(own) + spare)
@@ -50,11 +53,16 @@ class _Bisection:
         if (offsets := instance.offsets) is not None:
             self._centres = np.add.reduceat(offsets[tour], cuts[:-1]) / np.diff(cuts)[:, None]
 
-    def split(self, members: Ints, count: int) -> list[Ints]:
+    def split(self, members: Ints, count: int, by_bearing: bool = False) -> list[Ints]:
         """The cuts are off centre at random, so that no place always lies on one."""
         if count == 1:
             return [members]
-        members = members[np.argsort(self._along_an_axis(members), kind="stable")]
+        if by_bearing and self._centres is not None:
+            x, y = self._centres[members].T
+            members = members[np.argsort(np.arctan2(y, x), kind="stable")]
+            members = np.roll(members, self._draw.randrange(len(members)))
+        else:
+            members = members[np.argsort(self._along_an_axis(members), kind="stable")]
         fewer = self._draw.randint((count + 2) // 3, count - (count + 2) // 3)
         first, second = np.split(members, [len(members) * fewer // count])
         return self.split(first, fewer) + self.split(second, count - fewer)

@@ -1,15 +1,17 @@
 """A search on several cores: each takes the routes of one sector, which keeps changing."""
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from routelab.solvers.annealing.annealer import Annealer
+from routelab.solvers.annealing.annealer import Annealer, Stretch
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.auto.parts import Group, Part, divide
 from routelab.solvers.auto.subproblems import Subproblems
 from routelab.solvers.instance import Instance, Routes
+from routelab.solvers.limits import is_feasible
 from routelab.solvers.penalties import Penalties
 from routelab.solvers.routes import total_distance
 from routelab.solvers.run import Run
@@ -33,6 +35,7 @@ class _Cooling(NamedTuple):
     seconds: float
     hot: float
     cold: float
+    stretch: Stretch
     #: Those that the round before ended with.
     penalties: Penalties | None
 
@@ -74,8 +77,10 @@ class _Worker:
     def _anneal(self, part: Part, task: _Cooling, run: Run) -> _Annealed:
         annealer = Annealer(part.instance, part.routes, task.seed, self.plan)
         annealer.penalties.current = task.penalties or annealer.penalties.current
-        annealer.cool(run, 1.0, task.hot, task.cold)
-        routes = annealer.current() if annealer.is_feasible() else annealer.best() or part.routes
+        annealer.cool(run, 1.0, task.hot, task.cold, task.stretch)
+        routes = annealer.current()
+        if not (annealer.is_feasible() or annealer.penalties.is_lenient(task.stretch[1])):
+            routes = annealer.best() or routes
         return _Annealed(part.outward(routes), annealer.penalties.current, run.iterations)
 
 
@@ -91,8 +96,7 @@ class Sectors:
         self._instance = instance
         self._run = run
         self._draw = random.Random(run.seed)
-        # A ruin's growth would begin anew in each round.
-        self._worker = _Worker(instance, replace(plan, growth=0.0))
+        self._worker = _Worker(instance, plan)
 
     def anneal(self, start: Routes, until: float, hot: float, cold: float) -> Routes:
         """Until that share of the run is over."""
@@ -103,17 +107,14 @@ class Sectors:
         total = run.seconds_until(until)
         count = sector_count(start, run)
         set_up = _ROUND_PER_CUSTOMER * self._instance.customers / count
-
-        def temperature(seconds_left: float) -> float:
-            return hot * (cold / hot) ** (1 - seconds_left / total)
-
+        first = 0.0
         for seconds in self._rounds(until, max(total / _ROUNDS, set_up, _SHORTEST_ROUND)):
-            left = run.seconds_until(until)
-            first, last = temperature(left), temperature(left - seconds)
+            stretch = first, 1 - (run.seconds_until(until) - seconds) / total
             tasks = [
-                _Cooling(sector, self._draw.getrandbits(31), seconds, first, last, penalties)
-                for sector in divide(self._instance, routes, count, self._draw)
+                _Cooling(sector, self._draw.getrandbits(31), seconds, hot, cold, stretch, penalties)
+                for sector in divide(self._instance, routes, count, self._draw, by_bearing=True)
             ]
+            first = stretch[1]
             results = list(run.map(self._worker, tasks))
             routes, cost = self._merge(results)
             penalties = results[0].penalties
@@ -145,9 +146,11 @@ class Sectors:
             yield left if left < 1.5 * length else length
 
     def _merge(self, results: list[_Annealed] | list[_Bred]) -> tuple[Routes, float]:
-        """The routes of all sectors, and their cost, which it reports."""
+        """The routes of all sectors, and their cost, which it reports; infinite if infeasible."""
         routes = [route for result in results for route in result.routes]
-        cost = total_distance(self._instance, routes)
         self._run.iterations += sum(result.iterations for result in results)
+        if not is_feasible(self._instance, routes):
+            return routes, math.inf
+        cost = total_distance(self._instance, routes)
         self._run.report(cost)
         return routes, cost
