@@ -137,10 +137,10 @@ class Annealer:
             done = (now - began) / (until - began)
             share = first + done * (last - first)
             temperature = hot * (cold / hot) ** share
-            penalties = self.penalties.current
-            if done > _CLOSING_FROM and not self.penalties.is_lenient(last):
+            is_closing = done > _CLOSING_FROM
+            if is_closing:
                 temperature /= _CLOSING_COOLING
-                penalties = self.penalties.closing()
+            penalties = self.penalties.at(share, is_closing)
             iterations = _next_slice(run, until)
             steps = iterations * STEPS_PER_ITERATION
             removed = self._removed * math.exp(self.plan.growth * (share - 0.5))

@@ -4,24 +4,22 @@ A search that moves single orders gains nothing until the last of a visit has go
 Bundles of 1, 2, 4 and so on orders move a visit in a few steps, and can still split it anywhere.
 """
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from routelab.solvers.addresses import Addresses
 from routelab.solvers.arrays import Int32Vector
+from routelab.solvers.inner_run import stage
 from routelab.solvers.instance import Instance, Ints, Nodes, Routes
-from routelab.solvers.routes import cut_tour, giant_tour
+from routelab.solvers.routes import cut_tour, giant_tour, total_distance
 from routelab.solvers.run import Run
 
 #: Improves the routes of an instance. It returns none if it found no feasible ones.
-Search = Callable[[Instance, Routes], Routes]
+Search = Callable[[Instance, Routes, Run], Routes]
 
-#: Bundles cannot pack vehicles in every way, so the rest of a run goes to single orders.
-_SHARE_OF_RUN = 0.6
 #: Bundles pay if there are at most this many for each order.
 _MOST_BUNDLES = 0.5
 #: Of the full vehicles that serve one address alone, so many can be split. Each other is a bundle.
@@ -43,11 +41,22 @@ class Bundles:
     def outward(self, routes: Routes) -> Routes:
         return [[order for b in route for order in self._orders[b - 1]] for route in routes]
 
-    def search(self, run: Run, among_bundles: Search, among_orders: Search | None) -> Routes:
-        """The second search, if there is one, goes on from the routes of the first."""
-        with _shortened(run, _SHARE_OF_RUN if among_orders else 1.0):
-            routes = self.outward(among_bundles(self.instance, self.routes))
-        return among_orders(self._whole, routes) if among_orders and routes else routes
+    def search(self, run: Run, search: Search, until: float, rounds: int = 1) -> Routes:
+        """Until that share of the run is over. The routes must be feasible.
+
+        Bundles cannot pack vehicles in every way, so each round bundles the best routes anew.
+        """
+        bundles = self
+        best = self.outward(self.routes)
+        for left in range(rounds, 0, -1):
+            if (share := (until - run.progress()) / left) <= 0:
+                break
+            with stage(run, run.seed + left - 1, share) as inner:
+                found = bundles.outward(search(bundles.instance, bundles.routes, inner))
+            best = min(found or best, best, key=partial(total_distance, self._whole))
+            if left > 1:
+                bundles = bundles_of(self._whole, best) or bundles
+        return best
 
 
 def bundles_of(instance: Instance, routes: Routes) -> Bundles | None:
@@ -92,15 +101,3 @@ def _are_interchangeable(instance: Instance, addresses: Addresses) -> bool:
         return True
     stand_ins = np.append(0, addresses.firsts()[addresses.of])
     return np.array_equal(instance.matrix, instance.matrix[np.ix_(stand_ins, stand_ins)])
-
-
-@contextmanager
-def _shortened(run: Run, share: float) -> Iterator[None]:
-    """Meanwhile the run has only that share of its limits."""
-    limits = run.time_limit, run.iteration_limit
-    run.time_limit = run.time_limit and share * run.time_limit
-    run.iteration_limit = run.iteration_limit and math.ceil(share * run.iteration_limit)
-    try:
-        yield
-    finally:
-        run.time_limit, run.iteration_limit = limits

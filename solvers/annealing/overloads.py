@@ -14,11 +14,15 @@ _MOST_RATE = 0.1  # of change in one slice
 _HASTE = 3  # penalties move this many times as fast until a feasible solution is found
 _MOST_URGENCY = 10
 _CLOSING_FACTOR = 10
+_PROHIBITIVE = 1e6  # times the initial penalty
 
-#: The share of a cooling after which no overload is tolerated.
-_LENIENCY_ENDS = 0.7
-#: Until then the load penalty starts at this many times the price of capacity,
+#: The shares of a cooling after which no overload is tolerated, and after which none may be left.
+LENIENCY_ENDS = 0.7
+_PATIENCE_ENDS = 0.9
+#: A lenient load penalty starts at this many times the price of capacity,
 _FIRST_PRICES = 10
+#: stays above this many, lest it pay to merge full routes,
+_FEWEST_PRICES = 1.5
 #: and its logarithm may change by this much over the whole cooling.
 _LENIENT_RATE = 20
 #: Added to the number of overloaded routes, so that none has a logarithm.
@@ -64,11 +68,20 @@ class Overloads(PenaltyControl):
         self._customers = instance.customers
         self._has_recovered = not plan.leniency
         # What a unit of load adds to the round trips of full vehicles.
-        self._price = 2 * float(radii(instance).mean()) / instance.capacity
+        self._price = 2 * (float(radii(instance).mean()) or 1.0) / instance.capacity
+
+    @property
+    def in_prices(self) -> Penalties:
+        """The current ones, in a unit that carries over to another part of the instance."""
+        return self.current._replace(load=self.current.load / self._price)
+
+    @in_prices.setter
+    def in_prices(self, penalties: Penalties) -> None:
+        self.current = penalties._replace(load=penalties.load * self._price)
 
     def is_lenient(self, share: float) -> bool:
         """At that share of a cooling."""
-        return self._plan.leniency > 0 and share < _LENIENCY_ENDS
+        return self._plan.leniency > 0 and share < LENIENCY_ENDS
 
     def is_mending(self, share: float) -> bool:
         """Whether the leniency has ended, and its overloads are not yet gone."""
@@ -76,11 +89,18 @@ class Overloads(PenaltyControl):
 
     def begin_cooling(self) -> None:
         self._has_recovered = not self._plan.leniency
-        if self._plan.leniency and self._price:
-            self.current = self.current._replace(load=_FIRST_PRICES * self._price)
+        if self._plan.leniency:
+            self.in_prices = self.current._replace(load=_FIRST_PRICES)
 
-    def closing(self) -> Penalties:
-        """Higher ones, to end on a feasible optimum."""
+    def at(self, share: float, is_closing: bool) -> Penalties:
+        """They are higher while closing, to end on a feasible optimum.
+
+        That would open a route for any overload, which the leniency's own get time to avoid.
+        """
+        if not self._has_recovered and share > _PATIENCE_ENDS:
+            return self.current._replace(load=_PROHIBITIVE * self.initial.load)
+        if not (is_closing and self._has_recovered):
+            return self.current
         raised = self.current.scaled(_CLOSING_FACTOR)
         return Penalties(max(raised.load, self.initial.load), max(raised.time, self.initial.time))
 
@@ -94,6 +114,7 @@ class Overloads(PenaltyControl):
         speed = min(_LENIENT_RATE * (ended - began), _MOST_RATE)
         if self.is_lenient(began):
             load = math.exp(speed * self._surplus(status, steps, began))
+            load = max(load, _FEWEST_PRICES / self.in_prices.load)
         elif status["load_ok"]:
             self._has_recovered = True
         elif not self._has_recovered:
@@ -107,7 +128,7 @@ class Overloads(PenaltyControl):
 
     def _surplus(self, status: Any, steps: int, share: float) -> float:
         """From -1 to 1: the logarithm of the overloaded routes, less that of those tolerated."""
-        leniency = self._plan.leniency * (1 - share / _LENIENCY_ENDS)
+        leniency = self._plan.leniency * (1 - share / LENIENCY_ENDS)
         tolerated = 1 + leniency * int(status["used"])
         overloaded = _FEW_OVERLOADED + int(status["overloads"]) / steps
         return min(max(math.log(overloaded / tolerated), -1.0), 1.0)

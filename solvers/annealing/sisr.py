@@ -22,6 +22,7 @@ _VERY_FEW_STEPS = 100
 #: Routes of more customers than this need more heat to change their layout, up to a factor.
 _LONG_ROUTE = 30
 _MOST_BOOST = 2.0
+_SHARE_OF_BUNDLES = 0.6  # the rest of a run goes to single orders
 
 
 def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
@@ -30,11 +31,10 @@ def sisr(instance: Instance, run: Run, params: AnnealingParams) -> Routes:
     if first.best and not has_time_to_set_up(run):
         return inner.outward(first.best)
     start = first.most_promising
-    anneal = partial(_anneal, run=run, params=params)
+    anneal = partial(_anneal, params=params)
     if first.best and (bundles := bundles_of(inner.instance, start)):
-        routes = bundles.search(run, anneal, anneal)
-    else:
-        routes = anneal(inner.instance, start)
+        start = bundles.search(run, anneal, _SHARE_OF_BUNDLES)
+    routes = anneal(inner.instance, start, run)
     return inner.outward(first.or_better(routes, run))
 
 

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from routelab.solvers.annealing.bundles import bundles_of
+from routelab.solvers.annealing.bundles import Bundles, bundles_of
 from routelab.solvers.annealing.first_solutions import first_solutions, has_time_to_set_up
 from routelab.solvers.annealing.overloads import lenient
 from routelab.solvers.annealing.plan import Plan, Planner
@@ -32,6 +32,8 @@ _STANDARD_EFFORT = 15_000  # of a run of 0.024n seconds
 #: The least and the most by which the population is scaled, for shorter and longer runs.
 _LEAST_GROWTH = 1 / 3
 _MOST_GROWTH = 4.0
+_SHARE_OF_BUNDLES = 0.8  # the rest of a run goes to subproblems of single orders
+_MOST_BUNDLINGS = 6
 
 
 def auto(
@@ -56,17 +58,29 @@ def auto(
     planner = partial(_plan, planner if planner and params.learned else tuned_plan, params)
     setting = Setting(run, params, planner, Neighbourhood(params.neighbours, scorer, run.seed))
     if params.bundles and first.best and (bundles := bundles_of(instance, start)):
-        refining = partial(refine, setting=setting) if has_subproblems(instance, params) else None
-        routes = bundles.search(run, partial(_search, setting=setting), refining)
+        routes = _search_bundles(instance, bundles, setting)
     else:
         routes = _search(instance, start, setting)
     return inner.outward(first.or_better(routes, run))
 
 
+def _search_bundles(instance: Instance, bundles: Bundles, setting: Setting) -> Routes:
+    """In as many rounds as can each afford a population."""
+
+    def search(merged: Instance, start: Routes, stage: Run) -> Routes:
+        return _search(merged, start, setting._replace(run=stage))
+
+    run = setting.run
+    until = _SHARE_OF_BUNDLES if has_subproblems(instance, setting.params) else 1.0
+    populations = until * effort(bundles.instance, run) / _effort_for_a_population(bundles.instance)
+    routes = bundles.search(run, search, until, int(min(max(populations, 1), _MOST_BUNDLINGS)))
+    return refine(instance, routes, setting) if until < 1 else routes
+
+
 def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     run, params, planner, neighbourhood = setting
     steps = effort(instance, run)
-    if not _population_pays(instance, steps):
+    if steps < _effort_for_a_population(instance):
         return anneal_and_refine(instance, start, setting)
     genetic = _genetic_params(steps, params)
     each = steps * params.seeding / genetic.population
@@ -77,9 +91,9 @@ def _search(instance: Instance, start: Routes, setting: Setting) -> Routes:
     return breeder.breed(run, params.seeding, params.spacing)
 
 
-def _population_pays(instance: Instance, steps: float) -> bool:
+def _effort_for_a_population(instance: Instance) -> float:
     n = instance.customers * max(_LEAST_ROUTE_LENGTH / instance.route_length, 1.0)
-    return steps >= max(_EFFORT_FOR_A_POPULATION * n, n**3 / _CUSTOMERS_CUBED_PER_STEP)
+    return max(_EFFORT_FOR_A_POPULATION * n, n**3 / _CUSTOMERS_CUBED_PER_STEP)
 
 
 def _plan(

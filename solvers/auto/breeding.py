@@ -118,7 +118,7 @@ class Breeder:
         """Each worker breeds from a copy of the population, and all their children join it."""
         run = search.run
         length = max(run.remaining() / _ROUNDS, _SHORTEST_ROUND)
-        while not run.stopped and (left := run.remaining() - _RESERVE) > _SHORTEST_ROUND / 2:
+        while not run.out_of_time() and (left := run.remaining() - _RESERVE) > _SHORTEST_ROUND / 2:
             narrowing.adjust()
             population = search.population
             tasks = [

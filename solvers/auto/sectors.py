@@ -4,9 +4,11 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import median_low
 from typing import NamedTuple
 
 from routelab.solvers.annealing.annealer import Annealer, Stretch
+from routelab.solvers.annealing.overloads import LENIENCY_ENDS
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.auto.parts import Group, Part, divide
 from routelab.solvers.auto.subproblems import Subproblems
@@ -18,6 +20,8 @@ from routelab.solvers.run import Run
 
 _ROUNDS = 16
 _FEWEST_ROUTES = 12  # in a sector under annealing
+_FEWEST_LENIENT_ROUTES = 100
+_MOST_LENIENT_SECTORS = 8
 #: In seconds: for each customer of a sector, ten times what it takes to set up; and at least.
 _ROUND_PER_CUSTOMER = 1e-4
 _SHORTEST_ROUND = 0.05
@@ -36,7 +40,7 @@ class _Cooling(NamedTuple):
     hot: float
     cold: float
     stretch: Stretch
-    #: Those that the round before ended with.
+    #: Those that the round before ended with, in prices of capacity.
     penalties: Penalties | None
 
 
@@ -76,17 +80,25 @@ class _Worker:
 
     def _anneal(self, part: Part, task: _Cooling, run: Run) -> _Annealed:
         annealer = Annealer(part.instance, part.routes, task.seed, self.plan)
-        annealer.penalties.current = task.penalties or annealer.penalties.current
+        annealer.penalties.in_prices = task.penalties or annealer.penalties.in_prices
         annealer.cool(run, 1.0, task.hot, task.cold, task.stretch)
         routes = annealer.current()
         if not (annealer.is_feasible() or annealer.penalties.is_lenient(task.stretch[1])):
             routes = annealer.best() or routes
-        return _Annealed(part.outward(routes), annealer.penalties.current, run.iterations)
+        return _Annealed(part.outward(routes), annealer.penalties.in_prices, run.iterations)
 
 
 def sector_count(routes: Routes, run: Run) -> int:
     """For an annealing: one for each worker, as long as routes have neighbours to trade with."""
     return max(min(run.workers, len(routes) // _FEWEST_ROUTES), 1)
+
+
+def plan_for_sectors(plan: Plan, routes: Routes, run: Run) -> Plan:
+    """Among small or many sectors, some have too little slack to mend their own overloads."""
+    count = sector_count(routes, run)
+    if count > _MOST_LENIENT_SECTORS or len(routes) / count < _FEWEST_LENIENT_ROUTES:
+        return replace(plan, leniency=0.0)
+    return plan
 
 
 class Sectors:
@@ -96,6 +108,7 @@ class Sectors:
         self._instance = instance
         self._run = run
         self._draw = random.Random(run.seed)
+        self._reserve = _RESERVE + _RESERVE_PER_CUSTOMER * instance.customers
         self._worker = _Worker(instance, plan)
 
     def anneal(self, start: Routes, until: float, hot: float, cold: float) -> Routes:
@@ -104,12 +117,12 @@ class Sectors:
         best = routes = start
         best_cost = total_distance(self._instance, best)
         penalties = None
-        total = run.seconds_until(until)
+        total = run.seconds_until(until) - self._reserve
         count = sector_count(start, run)
         set_up = _ROUND_PER_CUSTOMER * self._instance.customers / count
         first = 0.0
         for seconds in self._rounds(until, max(total / _ROUNDS, set_up, _SHORTEST_ROUND)):
-            stretch = first, 1 - (run.seconds_until(until) - seconds) / total
+            stretch = first, 1 - (run.seconds_until(until) - self._reserve - seconds) / total
             tasks = [
                 _Cooling(sector, self._draw.getrandbits(31), seconds, hot, cold, stretch, penalties)
                 for sector in divide(self._instance, routes, count, self._draw, by_bearing=True)
@@ -117,7 +130,9 @@ class Sectors:
             first = stretch[1]
             results = list(run.map(self._worker, tasks))
             routes, cost = self._merge(results)
-            penalties = results[0].penalties
+            # Once no overload is tolerated, the sector that has one must set the pace.
+            choose = median_low if self._worker.plan.leniency and first < LENIENCY_ENDS else max
+            penalties = Penalties(*map(choose, zip(*(r.penalties for r in results), strict=True)))
             if cost < best_cost:
                 best, best_cost = routes, cost
         return best
@@ -140,9 +155,11 @@ class Sectors:
     def _rounds(self, until: float, length: float) -> Iterator[float]:
         """The seconds of each. The last is stretched or shortened, so that no sliver is left."""
         run = self._run
-        reserve = _RESERVE + _RESERVE_PER_CUSTOMER * self._instance.customers
         sliver = min(length, run.seconds_until(until)) / 4
-        while not run.stopped and (left := run.seconds_until(until) - reserve) > max(sliver, 0):
+        while not run.out_of_time():
+            left = run.seconds_until(until) - self._reserve
+            if left <= max(sliver, 0):
+                return
             yield left if left < 1.5 * length else length
 
     def _merge(self, results: list[_Annealed] | list[_Bred]) -> tuple[Routes, float]:

@@ -8,7 +8,7 @@ from routelab.solvers.annealing.params import HIGHEST
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.annealing.sisr import effort, temperatures
 from routelab.solvers.auto.params import AutoParams
-from routelab.solvers.auto.sectors import Sectors, sector_count
+from routelab.solvers.auto.sectors import Sectors, plan_for_sectors, sector_count
 from routelab.solvers.auto.setting import Setting
 from routelab.solvers.auto.subproblems import (
     FEWEST_CUSTOMERS,
@@ -44,7 +44,9 @@ def anneal_and_refine(instance: Instance, start: Routes, setting: Setting) -> Ro
     plan = _fitted(planner(instance, start, steps * until), steps, share)
     hot, cold = temperatures(instance, start, run, plan)
     if sector_count(start, run) > 1 and is_feasible(instance, start):
-        routes = Sectors(instance, plan, run).anneal(start, until, hot, cold)
+        routes = Sectors(instance, plan_for_sectors(plan, start, run), run).anneal(
+            start, until, hot, cold
+        )
     else:
         routes = _anneal(Annealer(instance, start, run.seed, plan), run, until, hot, cold)
     if not share or not routes:

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from routelab.solvers.annealing.annealer import STEPS_PER_ITERATION
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.auto.breeding import Breeder
-from routelab.solvers.auto.inner_run import inner_run
 from routelab.solvers.auto.neighbourhood import Neighbourhood
 from routelab.solvers.auto.params import AutoParams
 from routelab.solvers.auto.parts import Part, divide
 from routelab.solvers.auto.seeding import FOLLOWING, Seeding
 from routelab.solvers.genetic.params import GeneticParams
+from routelab.solvers.inner_run import inner_run
 from routelab.solvers.instance import Instance, Routes
 from routelab.solvers.routes import total_distance
 from routelab.solvers.run import Run
