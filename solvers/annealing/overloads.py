@@ -95,7 +95,7 @@ class Overloads(PenaltyControl):
     def at(self, share: float, is_closing: bool) -> Penalties:
         """They are higher while closing, to end on a feasible optimum.
 
-        That would open a route for any overload, which the leniency's own get time to avoid.
+        Higher ones open a route for any overload, so those left by the leniency are given time.
         """
         if not self._has_recovered and share > _PATIENCE_ENDS:
             return self.current._replace(load=_PROHIBITIVE * self.initial.load)

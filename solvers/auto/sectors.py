@@ -130,9 +130,7 @@ class Sectors:
             first = stretch[1]
             results = list(run.map(self._worker, tasks))
             routes, cost = self._merge(results)
-            # Once no overload is tolerated, the sector that has one must set the pace.
-            choose = median_low if self._worker.plan.leniency and first < LENIENCY_ENDS else max
-            penalties = Penalties(*map(choose, zip(*(r.penalties for r in results), strict=True)))
+            penalties = self._next_penalties(results, first)
             if cost < best_cost:
                 best, best_cost = routes, cost
         return best
@@ -151,6 +149,12 @@ class Sectors:
             routes, _ = self._merge(results)
             subproblems.size = min(result.size for result in results)
         return routes
+
+    def _next_penalties(self, results: list[_Annealed], share: float) -> Penalties:
+        """Where no excess is tolerated, the sector that has some sets the pace."""
+        loads, times = zip(*(result.penalties for result in results), strict=True)
+        is_lenient = self._worker.plan.leniency and share < LENIENCY_ENDS
+        return Penalties(median_low(loads) if is_lenient else max(loads), max(times))
 
     def _rounds(self, until: float, length: float) -> Iterator[float]:
         """The seconds of each. The last is stretched or shortened, so that no sliver is left."""
