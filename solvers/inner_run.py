@@ -25,7 +25,19 @@ class _InnerRun(Run):
         return 1.0 if is_over else super().progress()
 
     def report(self, cost: float, seconds: float | None = None) -> None:
+        self._hand_over_work(1)  # so that the trace has the counts of this moment
         self.outer.report(self.rest + cost)
+        self._hand_over_work(-1)
+
+    def _hand_over_work(self, sign: int) -> None:
+        self.outer.iterations += sign * self.iterations
+        self.outer.local_searches += sign * self.local_searches
+
+    @contextmanager
+    def counted(self) -> Iterator[Run]:
+        """In the end its work counts for the outer run."""
+        yield self
+        self._hand_over_work(1)
 
 
 def inner_run(
@@ -36,7 +48,7 @@ def inner_run(
     if outer.iteration_limit is not None:
         limits.append(outer.iteration_limit - outer.iterations)
     limit = min(limits, default=None)
-    return _counted(_InnerRun(seed, iteration_limit=limit, outer=outer, rest=rest))
+    return _InnerRun(seed, iteration_limit=limit, outer=outer, rest=rest).counted()
 
 
 def stage(outer: Run, seed: int, share: float) -> AbstractContextManager[Run]:
@@ -50,11 +62,4 @@ def stage(outer: Run, seed: int, share: float) -> AbstractContextManager[Run]:
         clock=outer.clock,
         outer=outer,
     )
-    return _counted(inner)
-
-
-@contextmanager
-def _counted(inner: _InnerRun) -> Iterator[Run]:
-    yield inner
-    inner.outer.iterations += inner.iterations
-    inner.outer.local_searches += inner.local_searches
+    return inner.counted()

@@ -17,7 +17,7 @@ from tests.support import KINDS, random_instance
 
 
 def test_every_number_of_a_plan_is_a_knob_and_any_point_is_a_plan():
-    assert {field.name for field in fields(Plan)} == {*KNOBS, "filling"}
+    assert {field.name for field in fields(Plan)} == {*KNOBS, "filling", "leniency"}
     assert asdict(plan_at(point_of(Plan()))) == pytest.approx(asdict(Plan()))
     rng = np.random.default_rng(0)
     for _ in range(50):

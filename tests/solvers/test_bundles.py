@@ -121,3 +121,20 @@ def test_sisr_does_as_well_as_on_a_jittered_copy():
         sisr(each, Run(1, None, 1000), AnnealingParams()) for each in (exact, jittered)
     )
     assert cost(exact, own) < cost(exact, borrowed)
+
+
+def test_each_round_bundles_the_best_routes_anew():
+    """The first search joins two visits of seven orders, and the others find nothing."""
+
+    def search(merged, routes, run):
+        seen.append(merged.demands[1:].tolist())
+        run.iterations = run.iteration_limit
+        return [[b for route in routes for b in route]] if len(seen) == 1 else []
+
+    seen = []
+    instance = Instance([0] + [1] * 14, 14, coordinates=[[0, 0]] + [[3, 4]] * 14)
+    run = Run(1, None, 100)
+    bundles = bundles_of(instance, [list(range(1, 8)), list(range(8, 15))])
+    assert bundles.search(run, search, 0.75, rounds=3) == [list(range(1, 15))]
+    assert seen == [[1, 2, 4, 1, 2, 4], [1, 2, 4, 7], [1, 2, 4, 7]]
+    assert run.iterations == 75
