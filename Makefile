@@ -11,6 +11,9 @@ demo: .venv/core
 # compile twice. The clean installs and the clusters' nodes run the kernels without.
 test test-slow test-cluster: export NUMBA_BOUNDSCHECK = 1
 
+# Tests start hundreds of processes, and each would compile the sources anew.
+test test-slow test-cluster: export PYTHONDONTWRITEBYTECODE =
+
 # Torch's threads would spin while they wait for one whose core another test has.
 test-slow: export OMP_WAIT_POLICY = passive
 

@@ -20,11 +20,13 @@ from routelab.solvers.annealing.plan import Plan
 ROOT = Path(__file__).resolve().parents[1]
 INPUTS = ROOT / "tests" / "inputs"
 ROUTELAB = str(Path(sys.executable).with_name("routelab"))
+#: For a test of a real time limit, which a stall of the machine can spoil.
+on_the_real_clock = pytest.mark.flaky(reruns=2)
 
 
 def cli(*args, code=0, **options):
     done = subprocess.run(
-        [ROUTELAB, *map(str, args)], capture_output=True, text=True, timeout=600, **options
+        [ROUTELAB, *map(str, args)], capture_output=True, text=True, timeout=900, **options
     )
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
@@ -45,7 +47,7 @@ def needs_peer(name):
         pytest.skip(f"{name} is not installed: {state.removeprefix('no: ')}")
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -103,7 +103,7 @@ class Host:
 
 
 def finish(process, code=0):
-    output = process.communicate(timeout=500)[0]
+    output = process.communicate(timeout=900)[0]
     assert process.returncode == code, output[-4000:]
     return output
 

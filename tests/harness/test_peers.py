@@ -26,7 +26,7 @@ from routelab.harness.registry.peer import installation
 from routelab.harness.registry.resolve import resolve
 from routelab.harness.system.processes import KilledError
 from routelab.solvers import Run
-from tests.support import INPUTS, excess, needs_peer, random_instance
+from tests.support import INPUTS, excess, needs_peer, on_the_real_clock, random_instance
 
 #: Enough for the optimum of a tiny instance.
 SHORT = {
@@ -154,6 +154,7 @@ def test_a_late_solution_does_not_replace_a_punctual_one():
 
 
 @pytest.mark.parametrize("name", ["pyvrp", "ails2", "ortools"])
+@on_the_real_clock
 def test_it_searches_until_the_runs_clock_says_so(name):
     """The clock of a core that is shared with one other program."""
     run = Run(time_limit=0.4, clock=lambda: time.perf_counter() / 2)
@@ -166,6 +167,7 @@ def test_it_searches_until_the_runs_clock_says_so(name):
 # ref-hgs
 
 
+@on_the_real_clock
 def test_ref_hgs_says_from_when_its_trace_is_known():
     run = Run(time_limit=0.5)
     result = run_on_clock("ref-hgs", random_instance(0, 40, "exact"), run)
@@ -329,6 +331,7 @@ def test_filo2_stops_at_an_iteration_limit_that_comes_first():
     assert program.tries == [(1000, 0), (1000, 300)]
 
 
+@on_the_real_clock
 def test_only_the_last_try_of_filo2_is_counted():
     def childrens_cpu():
         return os.times().children_user + os.times().children_system

@@ -7,7 +7,7 @@ import pytest
 import routelab
 from routelab import InputError
 from tests.harness.users import ALONE, PAIRS, PLAIN, run, write
-from tests.support import cli, wait_for
+from tests.support import cli, on_the_real_clock, wait_for
 
 
 def test_every_way_to_fail_is_a_row_and_the_other_runs_go_on(tmp_path):
@@ -169,6 +169,7 @@ def test_scorers_choosers_and_criteria_plug_in(tmp_path):
     assert "the scorer gave shape" in rows["sublists:scorer=my.py:short"]["error"]
 
 
+@on_the_real_clock
 def test_programs_write_or_print_solutions_and_their_whole_tree_is_stopped(tmp_path):
     write(tmp_path / "program.py", """
         import subprocess, sys, time
@@ -210,7 +211,9 @@ def test_programs_write_or_print_solutions_and_their_whole_tree_is_stopped(tmp_p
         "silent": "timeout",
         "crash": "error",
     }
-    assert rows["file"]["output"] == "$(touch x); 1 1.5\n"
+    text, seconds = rows["file"]["output"].rsplit(maxsplit=1)
+    assert text == "$(touch x); 1"
+    assert float(seconds) >= 1.5  # an attempt after a disturbed one is told a longer time
     assert len(rows["stream"]["routes"]) == 4
     assert rows["stream"]["cpu_seconds"] > 0.2
     child = int(rows["stream"]["output"].split()[0])

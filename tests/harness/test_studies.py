@@ -177,5 +177,6 @@ def test_the_crossover_paper_reproduces_without_any_download(tmp_path, monkeypat
     gap = stored_mean("100 * (cost - best) / best", tmp_path / "iterations", "hgs")
     assert claims["and then sticks"].endswith(f"that of hgs {gap:.3f}%")
     assert all(text in html.unescape(page) for text in claims.values())
-    for experiment in ("exhaustive", "iterations", "time"):
+    for experiment in ("exhaustive", "iterations"):
         assert (tmp_path / f"figures/{experiment}-effort-1.pdf").exists()
+    assert any(tmp_path.glob("figures/time-*.pdf"))  # which ones depends on the machine's speed
