@@ -91,10 +91,10 @@ def _stop(
     tree: ProcessTree, ending: threading.Thread, run: Run, collector: "_Collector", grace: float
 ) -> None:
     """What it hands over promptly counts as found at the limit; what comes later is late."""
-    asked_at = run.elapsed()
     collector.look(run.time_limit or 0.0)
     tree.members()  # so that those who lose their parent now are still known
     tree.terminate()
+    asked_at = run.elapsed()  # finding the tree's members is our work, and can outlast the grace
     while ending.is_alive() and (left := asked_at + grace - run.elapsed()) > 0:
         ending.join(left)
     collector.look(run.time_limit or 0.0)

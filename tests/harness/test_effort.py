@@ -11,9 +11,11 @@ import pytest
 import routelab
 from routelab.harness.execution.pools import Pool
 from routelab.harness.execution.tasks import UnfitNodeError
+from routelab.harness.registry import following
 from routelab.harness.specs.budget import allowance
+from routelab.solvers import Run
 from tests.harness.users import ALONE, PAIRS, PLAIN, run, stored, write
-from tests.support import cli
+from tests.support import cli, on_the_real_clock
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells waiting times")
 ALONE_SOL = "".join(f"Route #{c}: {c}\n" for c in range(1, 8))
@@ -35,6 +37,7 @@ def busy_core():
 
 
 @linux_only
+@on_the_real_clock
 def test_on_a_busy_core_a_run_gets_its_limit_or_does_not_count(tmp_path):
     write(tmp_path / "my.py", f"""
         import time
@@ -162,6 +165,7 @@ def test_seeds_differ_even_if_the_code_ignores_them(generator, tmp_path):
     assert len({row["output"] for row in stored(tmp_path)}) == 2
 
 
+@on_the_real_clock
 def test_late_work_does_not_count_at_any_scale(tmp_path):
     assert all(limit < allowance(limit) <= 1.05 * limit for limit in (0.03, 1, 10, 2400))
     write(tmp_path / "my.py", f"""
@@ -178,6 +182,7 @@ def test_late_work_does_not_count_at_any_scale(tmp_path):
     assert len(rows["reports"]["routes"]) == 7
 
 
+@on_the_real_clock
 def test_what_was_reported_outlives_a_hang_or_a_crash(tmp_path):
     write(tmp_path / "my.py", f"""
         import ctypes, time
@@ -196,23 +201,40 @@ def test_what_was_reported_outlives_a_hang_or_a_crash(tmp_path):
         assert row["cost_in_time"] == row["cost"] > 0
 
 
+@on_the_real_clock
 def test_a_programs_file_counts_as_it_stood_at_the_limit(tmp_path):
     write(tmp_path / "run.sh", f"""
         #!/bin/sh
         better() {{ printf {PAIRS_SOL!r} > "$1"; }}
         case $1 in
             at-once) printf {ALONE_SOL!r} > "$2" ;;
-            when-asked) trap 'better "$2"; exit' TERM ;;
             late) printf {ALONE_SOL!r} > "$2"; trap 'sleep 0.5; better "$2"; exit' TERM ;;
         esac
         sleep 99 & wait
     """, executable=True)  # fmt: skip
-    modes = {"at-once": 7, "when-asked": 4, "late": 7}
+    modes = {"at-once": 7, "late": 7}
     command = ["./run.sh", "{mode}", "{solution}", "{instance}"]
     _, rows = run(tmp_path, [{"name": "it", "command": command, "grid": {"mode": list(modes)}}])
     for mode, count in modes.items():
         row = rows[f"it:mode={mode}"]
         assert (mode, row["status"], len(row["routes"])) == (mode, "ok", count)
+
+
+def test_what_a_program_hands_over_when_asked_counts_as_found_at_the_limit(tmp_path, monkeypatch):
+    """The grace is made long, since a busy machine can use up a real one."""
+    monkeypatch.setattr(following, "allowance", lambda limit: limit + 2)
+    solution = tmp_path / "x.sol"
+    write(tmp_path / "run.sh", f"""
+        #!/bin/sh
+        hand_over() {{ printf {PAIRS_SOL!r} > x.sol; exit; }}
+        trap hand_over TERM
+        sleep 99 & wait
+    """, executable=True)  # fmt: skip
+    (instance,) = routelab.read_instances(PLAIN)
+    limited = Run(1, 0.1)
+    routes = following.follow(["./run.sh"], str(tmp_path), solution, instance, limited)
+    assert str(routes) == PAIRS
+    assert [point.seconds for point in limited.trace] == [0.1]
 
 
 def test_a_signal_from_outside_or_a_full_disk_is_not_the_solvers_fault(tmp_path):
