@@ -84,13 +84,19 @@ def _attach(database: duckdb.DuckDBPyConnection, table: str, folders: list[Path]
         stored = stored.set_alias("own").select(_WITH_COMMON_VERSION)
     stored.create_view(f"stored_{table}")
     rows = f"stored_{table}"
-    if table != "versions":  # that one is a log, in which no row replaces another
+    if _may_have_repeats(table, folders):
         database.execute((SQL / "superseded.sql").read_text().format(table=table))
         if database.sql(f"from superseded_{table} limit 1").fetchall():
             rows += f" anti join superseded_{table} using (filename, file_row_number)"
     database.execute(
         f"create view all_{table} as select * exclude (filename, file_row_number) from {rows}"
     )
+
+
+def _may_have_repeats(table: str, folders: list[Path]) -> bool:
+    """`versions` is a log, in which no row replaces another. attempts.sql reads those of `runs`."""
+    is_stored = any(holds_results(folder, table) for folder in folders)
+    return table == "runs" or (is_stored and table != "versions")
 
 
 def _stored(
