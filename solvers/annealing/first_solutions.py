@@ -14,11 +14,13 @@ from routelab.solvers.limits import is_feasible, radii
 from routelab.solvers.neighbours import Renumbered
 from routelab.solvers.routes import customer_edges, giant_tour, total_distance
 from routelab.solvers.run import Run
-from routelab.solvers.savings.construction import BestConstruction, savings
+from routelab.solvers.savings.construction import BestConstruction
 from routelab.solvers.savings.pairs import savings_list
 
 #: On routes of more customers than this, how full they are matters little beside their shape.
 _LONGEST_FILLED = 50
+#: A longer savings list gives a shorter start, but a search from it ends no lower.
+_PAIRS = 1_000_000
 
 
 class FirstSolutions(NamedTuple):
@@ -60,20 +62,21 @@ def _constructions(inner: Renumbered, run: Run, filling: bool) -> Iterator[Route
     instance = inner.instance
     if run.initial is not None:
         initial = inner.inward(run.initial)
-        yield initial if is_feasible(instance, initial) else _mended(instance, initial)
+        yield initial if is_feasible(instance, initial) else _by_savings(instance, initial)
         return
-    yield savings(instance, Run())
+    yield _by_savings(instance)
     if filling and has_time_to_set_up(run) and instance.route_length <= _LONGEST_FILLED:
         yield fill_inwards(instance)
 
 
-def _mended(instance: Instance, initial: Routes) -> Routes:
-    """The better of plain savings, and savings that keeps as many initial edges as it can."""
+def _by_savings(instance: Instance, kept: Routes | None = None) -> Routes:
+    """The better of plain savings, and savings that keeps as many edges of `kept` as it can."""
     best = BestConstruction(instance, Run())
-    pairs = savings_list(instance, best.builder.metric)
+    pairs = savings_list(instance, best.builder.metric, _PAIRS)
     best.construct(pairs)
-    edges = np.column_stack(customer_edges(initial)).astype(np.uint32)
-    best.construct(np.vstack([edges, pairs]))
+    if kept:
+        edges = np.column_stack(customer_edges(kept)).astype(np.uint32)
+        best.construct(np.vstack([edges, pairs]))
     return best.routes
 
 

@@ -14,14 +14,14 @@ from routelab.solvers.neighbours import nearest_among
 
 #: Up to this many customers the list holds every pair; beyond, only near ones.
 ALL_PAIRS_LIMIT = 2000
-#: Of each customer then: as many neighbours as give this many pairs, within these bounds.
+#: Of each customer then: as many neighbours as give the pairs wanted, within these bounds.
 _PAIRS_WANTED = 10_000_000
 _FEWEST_NEAR, _MOST_NEAR = 10, 100
 _INDEX_BITS = 27
 _VALUE_BITS = 36
 
 
-def candidate_pairs(instance: Instance) -> Nodes:
+def candidate_pairs(instance: Instance, wanted: int = _PAIRS_WANTED) -> Nodes:
     """(m, 2), each with the smaller customer first, in lexicographic order.
 
     On a directed instance a pair leads from its first customer to its second, and the same pairs
@@ -29,7 +29,7 @@ def candidate_pairs(instance: Instance) -> Nodes:
     """
     n = instance.customers
     if n > ALL_PAIRS_LIMIT:
-        return near_pairs(instance, min(max(_PAIRS_WANTED // n, _FEWEST_NEAR), _MOST_NEAR))
+        return near_pairs(instance, min(max(wanted // n, _FEWEST_NEAR), _MOST_NEAR))
     pairs = np.empty((n * (n - 1) // 2, 2), np.uint32)
     _all_pairs(n, pairs)
     return _in_each_direction(instance, pairs)
@@ -102,9 +102,9 @@ def ranked(pairs: Nodes, priorities: Floats) -> Nodes:
     return pairs.take(descending(priorities), axis=0)
 
 
-def savings_list(instance: Instance, metric: Metric) -> Nodes:
+def savings_list(instance: Instance, metric: Metric, wanted: int = _PAIRS_WANTED) -> Nodes:
     """Clarke and Wright's list: the candidate pairs, largest saving first."""
-    pairs = candidate_pairs(instance)
+    pairs = candidate_pairs(instance, wanted)
     return ranked(pairs, savings_of(metric, pairs))
 
 
