@@ -50,6 +50,8 @@ class Run:
     #: Spent by processes that the solver started and did not wait for.
     other_cpu_seconds: float = 0.0
     stopped: bool = False
+    #: Seconds that a stopped search may still take, to settle where it stands.
+    wind_up: float = 0.0
     started: float = field(init=False)
 
     def __post_init__(self) -> None:

@@ -34,6 +34,10 @@ from routelab.solvers.errors import require
 from routelab.solvers.instance import Routes
 from routelab.solvers.run import Run
 
+#: After Ctrl-C a search may settle for this share of its time so far, up to so many seconds.
+_WIND_UP_SHARE = 0.2
+_LONGEST_WIND_UP = 2.0
+
 
 def solve(
     instance: Problem,
@@ -135,6 +139,9 @@ def _stop_on_interrupt(run: Run) -> Iterator[None]:
 
     def stop(*_: object) -> None:
         run.stopped = True
+        run.wind_up = min(
+            _WIND_UP_SHARE * run.elapsed(), _LONGEST_WIND_UP, max(run.remaining(), 0.0)
+        )
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     before = signal.signal(signal.SIGINT, stop)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from routelab.solvers.annealing.overloads import Overloads
+from routelab.solvers.annealing.overloads import LENIENCY_ENDS, Overloads
 from routelab.solvers.annealing.plan import NEAR, Plan
 from routelab.solvers.annealing.state import (
     JOURNAL_PER_CUSTOMER,
@@ -126,7 +126,8 @@ class Annealer:
     ) -> None:
         """Anneals from `hot` to `cold`, geometrically, until that share of the run is over.
 
-        Given a stretch of that cooling, it does only this.
+        Given a stretch of that cooling, it does only this. If the run is stopped, it hurries to the
+        end in the run's time to wind up.
         """
         first, last = stretch
         if not first:
@@ -149,8 +150,12 @@ class Annealer:
             self.penalties.observe(self._status, steps, previous, share)
             previous = share
             run.iterations += iterations
-            if self._has_best():
-                run.report(self._status["best"])
+            self._report(run)
+        if run.stopped and run.wind_up:
+            hurry = Run(run.seed, run.wind_up, clock=run.clock)
+            self.cool(hurry, 1.0, hot, cold, hurried_from(previous))
+            run.iterations += hurry.iterations
+            self._report(run)
 
     def finish(self, run: Run, hot: float, cold: float) -> Routes:
         """Cools for the rest of the run, less the time to hand over the `best` that it returns."""
@@ -162,11 +167,15 @@ class Annealer:
 
     def _anneal(self, steps: int, temperature: float, removed: float, penalties: Penalties) -> None:
         status = self._status
-        status["load_penalty"], status["time_penalty"] = penalties
+        status["time_penalty"] = penalties.time
         status["load_ok"] = status["time_ok"] = status["overloads"] = 0
         warmth = max(1 - _PACKING_ENDS * self._unit / temperature, 0.0)
         status["packing"] = self._packing * warmth
-        anneal(self.state, steps, temperature, removed)
+        anneal(self.state, steps, temperature, removed, penalties.load)
+
+    def _report(self, run: Run) -> None:
+        if self._has_best():
+            run.report(self._status["best"])
 
     def _has_best(self) -> bool:
         return self._status["best"] < math.inf
@@ -187,6 +196,11 @@ class Annealer:
         cuts = np.zeros(len(self.state.routes) + 1, np.int32)
         count = unload(self.state, successors, cuts)
         return cut_tour(self.state.visits, cuts[: count + 1])
+
+
+def hurried_from(share: float) -> Stretch:
+    """What is left of a cooling that is stopped there. It skips the heat and the leniency."""
+    return max(share, LENIENCY_ENDS), 1.0
 
 
 def _ruin_scale(instance: Instance) -> float:

@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.instance import Instance
 from routelab.solvers.limits import radii
@@ -30,10 +32,11 @@ _FEW_OVERLOADED = 0.3
 
 _LENIENCY = 0.3
 #: It fades in between these route lengths, these numbers of routes for each customer of one route,
-#: and these steps for each customer.
+#: these steps for each customer, and these numbers of common sizes of demand.
 _ROUTE_LENGTHS = 7, 10
 _ROUTES_PER_LENGTH = 0.7, 1.4
 _STEPS = 100, 200
+_SIZES = 3, 5
 
 
 def lenient(plan: Plan, instance: Instance, steps: float) -> Plan:
@@ -41,14 +44,26 @@ def lenient(plan: Plan, instance: Instance, steps: float) -> Plan:
 
     Overloads must be mended in the end. That is dear on short routes, a few long ones lose their
     layout by it, a short run has no time for it, and a limited fleet may have no room.
+    Where many demands are equal, full routes can trade customers without it.
     """
     if instance.vehicles is not None:
         return plan
     length = instance.route_length
     routes = instance.customers / length
     fading = _fade_in(length, *_ROUTE_LENGTHS) * _fade_in(routes / length, *_ROUTES_PER_LENGTH)
-    fading *= _fade_in(steps, *_STEPS)
+    fading *= _fade_in(steps, *_STEPS) * _fade_in(_sizes_of_demand(instance), *_SIZES)
     return replace(plan, leniency=plan.leniency or _LENIENCY * fading)
+
+
+def is_lenient(plan: Plan, share: float) -> bool:
+    """At that share of a cooling."""
+    return plan.leniency > 0 and share < LENIENCY_ENDS
+
+
+def _sizes_of_demand(instance: Instance) -> float:
+    """One over the chance that two random customers have the same demand."""
+    _, counts = np.unique(instance.demands[1:], return_counts=True)
+    return 1 / float(np.square(counts / instance.customers).sum())
 
 
 def _fade_in(value: float, none: float, full: float) -> float:
@@ -79,13 +94,9 @@ class Overloads(PenaltyControl):
     def in_prices(self, penalties: Penalties) -> None:
         self.current = penalties._replace(load=penalties.load * self._price)
 
-    def is_lenient(self, share: float) -> bool:
-        """At that share of a cooling."""
-        return self._plan.leniency > 0 and share < LENIENCY_ENDS
-
     def is_mending(self, share: float) -> bool:
         """Whether the leniency has ended, and its overloads are not yet gone."""
-        return not (self._has_recovered or self.is_lenient(share))
+        return not (self._has_recovered or is_lenient(self._plan, share))
 
     def begin_cooling(self) -> None:
         self._has_recovered = not self._plan.leniency
@@ -112,7 +123,7 @@ class Overloads(PenaltyControl):
         load = rate ** self._shortfall(int(status["load_ok"]) / steps, int(status["overloaded"]))
         time = rate ** self._shortfall(int(status["time_ok"]) / steps, int(status["overlong"]))
         speed = min(_LENIENT_RATE * (ended - began), _MOST_RATE)
-        if self.is_lenient(began):
+        if is_lenient(self._plan, began):
             load = math.exp(speed * self._surplus(status, steps, began))
             load = max(load, _FEWEST_PRICES / self.in_prices.load)
         elif status["load_ok"]:

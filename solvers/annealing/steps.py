@@ -24,10 +24,11 @@ from routelab.solvers.rng import uniform
 
 
 @kernel
-def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> None:
+def anneal(
+    state: Annealing, steps: int, temperature: float, removed: float, load_penalty: float
+) -> None:
     """Takes `steps` steps, each of which removes about `removed` customers around a random one."""
     status = state.status[0]
-    load_penalty = status.load_penalty
     for _ in range(steps):
         status.step += 1
         centre = choose_centre(state)
@@ -48,7 +49,6 @@ def anneal(state: Annealing, steps: int, temperature: float, removed: float) -> 
         status.load_ok += status.overloaded == 0
         status.time_ok += status.overlong == 0
         status.overloads += status.overloaded
-    status.load_penalty = load_penalty
 
 
 @kernel

@@ -1,14 +1,13 @@
 """A search on several cores: each takes the routes of one sector, which keeps changing."""
 
-import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import NamedTuple
 
-from routelab.solvers.annealing.annealer import Annealer, Stretch
-from routelab.solvers.annealing.overloads import LENIENCY_ENDS
+from routelab.solvers.annealing.annealer import Annealer, Stretch, hurried_from
+from routelab.solvers.annealing.overloads import is_lenient
 from routelab.solvers.annealing.plan import Plan
 from routelab.solvers.auto.parts import Group, Part, divide
 from routelab.solvers.auto.subproblems import Subproblems
@@ -46,6 +45,7 @@ class _Cooling(NamedTuple):
 
 class _Annealed(NamedTuple):
     routes: Routes
+    is_feasible: bool
     penalties: Penalties
     iterations: int
 
@@ -83,9 +83,14 @@ class _Worker:
         annealer.penalties.in_prices = task.penalties or annealer.penalties.in_prices
         annealer.cool(run, 1.0, task.hot, task.cold, task.stretch)
         routes = annealer.current()
-        if not (annealer.is_feasible() or annealer.penalties.is_lenient(task.stretch[1])):
+        if not (annealer.is_feasible() or is_lenient(self.plan, task.stretch[1])):
             routes = annealer.best() or routes
-        return _Annealed(part.outward(routes), annealer.penalties.in_prices, run.iterations)
+        return _Annealed(
+            part.outward(routes),
+            is_feasible(part.instance, routes),
+            annealer.penalties.in_prices,
+            run.iterations,
+        )
 
 
 def sector_count(routes: Routes, run: Run) -> int:
@@ -117,22 +122,20 @@ class Sectors:
         best = routes = start
         best_cost = total_distance(self._instance, best)
         penalties = None
-        total = run.seconds_until(until) - self._reserve
         count = sector_count(start, run)
-        set_up = _ROUND_PER_CUSTOMER * self._instance.customers / count
-        first = 0.0
-        for seconds in self._rounds(until, max(total / _ROUNDS, set_up, _SHORTEST_ROUND)):
-            stretch = first, 1 - (run.seconds_until(until) - self._reserve - seconds) / total
+        for seconds, stretch in self._stretches(until, count):
             tasks = [
                 _Cooling(sector, self._draw.getrandbits(31), seconds, hot, cold, stretch, penalties)
                 for sector in divide(self._instance, routes, count, self._draw, by_bearing=True)
             ]
-            first = stretch[1]
             results = list(run.map(self._worker, tasks))
-            routes, cost = self._merge(results)
-            penalties = self._next_penalties(results, first)
-            if cost < best_cost:
-                best, best_cost = routes, cost
+            routes = self._merge(results)
+            penalties = self._next_penalties(results, stretch[1])
+            if all(result.is_feasible for result in results):
+                cost = total_distance(self._instance, routes)
+                run.report(cost)
+                if cost < best_cost:
+                    best, best_cost = routes, cost
         return best
 
     def breed(self, routes: Routes, subproblems: Subproblems) -> Routes:
@@ -146,15 +149,29 @@ class Sectors:
                 for sector in divide(self._instance, routes, count, self._draw)
             ]
             results = list(run.map(self._worker, tasks))
-            routes, _ = self._merge(results)
+            routes = self._merge(results)
+            run.report(total_distance(self._instance, routes))
             subproblems.size = min(result.size for result in results)
         return routes
 
     def _next_penalties(self, results: list[_Annealed], share: float) -> Penalties:
         """Where no excess is tolerated, the sector that has some sets the pace."""
         loads, times = zip(*(result.penalties for result in results), strict=True)
-        is_lenient = self._worker.plan.leniency and share < LENIENCY_ENDS
-        return Penalties(median_low(loads) if is_lenient else max(loads), max(times))
+        load = median_low(loads) if is_lenient(self._worker.plan, share) else max(loads)
+        return Penalties(load, max(times))
+
+    def _stretches(self, until: float, sectors: int) -> Iterator[tuple[float, Stretch]]:
+        """The seconds of each round of a cooling, and what part of it the round does."""
+        run = self._run
+        total = run.seconds_until(until) - self._reserve
+        set_up = _ROUND_PER_CUSTOMER * self._instance.customers / sectors
+        first = 0.0
+        for seconds in self._rounds(until, max(total / _ROUNDS, set_up, _SHORTEST_ROUND)):
+            last = 1 - (run.seconds_until(until) - self._reserve - seconds) / total
+            yield seconds, (first, last)
+            first = last
+        if run.stopped and run.wind_up:
+            yield run.wind_up, hurried_from(first)
 
     def _rounds(self, until: float, length: float) -> Iterator[float]:
         """The seconds of each. The last is stretched or shortened, so that no sliver is left."""
@@ -166,12 +183,7 @@ class Sectors:
                 return
             yield left if left < 1.5 * length else length
 
-    def _merge(self, results: list[_Annealed] | list[_Bred]) -> tuple[Routes, float]:
-        """The routes of all sectors, and their cost, which it reports; infinite if infeasible."""
-        routes = [route for result in results for route in result.routes]
+    def _merge(self, results: list[_Annealed] | list[_Bred]) -> Routes:
+        """The routes of all sectors. Their work counts for the run."""
         self._run.iterations += sum(result.iterations for result in results)
-        if not is_feasible(self._instance, routes):
-            return routes, math.inf
-        cost = total_distance(self._instance, routes)
-        self._run.report(cost)
-        return routes, cost
+        return [route for result in results for route in result.routes]

@@ -61,6 +61,33 @@ def test_overloads_that_are_left_for_the_last_moment_are_mended_all_the_same(see
     assert is_feasible(instance, last.best())
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("wind_up", [0.0, 0.4])
+def test_a_cooling_that_is_stopped_early_gains_only_if_it_may_wind_up(
+    workers, wind_up, monkeypatch
+):
+    def clock():
+        nonlocal now
+        now += 1e-3
+        if now > 1:
+            run.stopped = True
+        return now
+
+    now = 0.0
+    monkeypatch.setattr("routelab.solvers.auto.sectors.Run", lambda *a: Run(*a, clock=clock))
+    instance, start, hot, cold = setting(0, 900)
+    run = Run(1, 10.0, workers=workers, clock=clock, wind_up=wind_up)
+    if workers == 1:
+        routes = Annealer(instance, start, 1, LENIENT).finish(run, hot, cold)
+    else:
+        routes = Sectors(instance, LENIENT, run).anneal(start, 1.0, hot, cold)
+    assert now < 3
+    assert is_feasible(instance, routes)
+    assert (cost(instance, routes) < cost(instance, start)) == bool(wind_up)
+    if wind_up:
+        assert run.trace[-1].cost == cost(instance, routes)
+
+
 def test_sectors_pass_overloads_on_and_report_only_feasible_costs(monkeypatch):
     def clock():
         nonlocal now
@@ -95,9 +122,17 @@ def test_sectors_pass_overloads_on_and_report_only_feasible_costs(monkeypatch):
     ],
 )
 def test_the_routes_and_the_steps_decide_on_leniency(customers, route_length, steps, leniency):
-    instance = generate(Recipe(customers, route_length=route_length))
+    instance = generate(Recipe(customers, demands="1-100", route_length=route_length))
     assert lenient(Plan(), instance, steps).leniency == pytest.approx(leniency)
     assert lenient(Plan(leniency=0.5), instance, steps).leniency == 0.5
+
+
+@pytest.mark.parametrize(("sizes", "leniency"), [(1, 0), (3, 0), (4, 0.15), (6, 0.3)])
+def test_few_sizes_of_demand_get_none(sizes, leniency):
+    demands = np.resize(np.arange(1, sizes + 1), 600)
+    points = setting(0)[0].coordinates
+    instance = Instance([0, *demands], 15 * demands.mean(), coordinates=points)
+    assert lenient(Plan(), instance, 500).leniency == pytest.approx(leniency)
 
 
 def test_a_limited_fleet_gets_none():
