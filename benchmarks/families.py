@@ -1,9 +1,10 @@
 """Whether `auto` loses to our other searches on some family: `python benchmarks/families.py`.
 
 Each figure is how much longer a solver's routes are than those of `auto`, in percent, as a mean
-over the sizes. About eight core-minutes.
+over the sizes and seeds. About eight core-minutes a seed. Name families to run only those.
 """
 
+import argparse
 import math
 from functools import partial
 
@@ -72,15 +73,22 @@ FAMILIES = {
 }
 
 
-def excess(instance):
+def excess(instance, seed):
     """Of each rival. It is infinite if that found no solution."""
-    own, *others = (routelab.solve(instance, spec, time=TIME).cost for spec in ("auto", *RIVALS))
+    solve = partial(routelab.solve, instance, time=TIME, seed=seed)
+    own, *others = (solve(spec).cost for spec in ("auto", *RIVALS))
     return [100 * ((cost or math.inf) / own - 1) for cost in others]
 
 
 if __name__ == "__main__":
-    print(f"{'Family':28}", *(f"{spec:>6}" for spec in RIVALS), " worst instance")
-    for number, (family, make) in enumerate(FAMILIES.items()):
-        figures = np.array([excess(make(n, number)) for n in SIZES])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=FAMILIES)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1])
+    options = parser.parse_args()
+    print(f"{'Family':28}", *(f"{spec:>6}" for spec in RIVALS), " worst run")
+    for family in options.families:
+        number = list(FAMILIES).index(family)
+        instances = [FAMILIES[family](n, number) for n in SIZES]
+        figures = np.array([excess(one, seed) for one in instances for seed in options.seeds])
         means = (f"{mean:6.2f}" for mean in figures.mean(axis=0))
         print(f"{family:28}", *means, f"{figures.min():6.2f}", flush=True)

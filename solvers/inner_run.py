@@ -21,8 +21,7 @@ class _InnerRun(Run):
         return self.outer.stopped or self.remaining() <= 0
 
     def progress(self) -> float:
-        is_over = self.outer.out_of_time() or self.iteration_limit == 0
-        return 1.0 if is_over else super().progress()
+        return 1.0 if self.outer.out_of_time() else super().progress()
 
     def report(self, cost: float, seconds: float | None = None) -> None:
         self._hand_over_work(1)  # so that the trace has the counts of this moment
@@ -40,6 +39,13 @@ class _InnerRun(Run):
         self._hand_over_work(1)
 
 
+class _Stage(_InnerRun):
+    """Unlike a subproblem, it holds all that the search has gained, so it settles when stopped."""
+
+    def seconds_to_settle(self) -> float:
+        return self.outer.seconds_to_settle()
+
+
 def inner_run(
     outer: Run, seed: int, rest: float, iterations: int | None = None
 ) -> AbstractContextManager[Run]:
@@ -53,7 +59,7 @@ def inner_run(
 
 def stage(outer: Run, seed: int, share: float) -> AbstractContextManager[Run]:
     """It has that share of the outer run's limits, and all its workers."""
-    inner = _InnerRun(
+    inner = _Stage(
         seed,
         time_limit=outer.time_limit and share * outer.time_limit,
         iteration_limit=outer.iteration_limit and math.ceil(share * outer.iteration_limit),

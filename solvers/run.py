@@ -74,11 +74,16 @@ class Run:
     def out_of_time(self) -> bool:
         return self.stopped or self.remaining() <= 0
 
+    def seconds_to_settle(self) -> float:
+        """0 until the run is stopped."""
+        return self.wind_up if self.stopped else 0.0
+
     def progress(self) -> float:
         """The share of the nearer limit that is used up; 1 once the user has asked to stop."""
         by_time = self.elapsed() / self.time_limit if self.time_limit else 0.0
         by_count = self.iterations / self.iteration_limit if self.iteration_limit else 0.0
-        return max(by_time, by_count, 1.0 if self.stopped else 0.0)
+        is_over = self.stopped or self.iteration_limit == 0
+        return max(by_time, by_count, 1.0 if is_over else 0.0)
 
     def finished(self) -> bool:
         return self.progress() >= 1

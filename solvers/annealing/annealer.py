@@ -151,8 +151,8 @@ class Annealer:
             previous = share
             run.iterations += iterations
             self._report(run)
-        if run.stopped and run.wind_up:
-            hurry = Run(run.seed, run.wind_up, clock=run.clock)
+        if seconds := run.seconds_to_settle():
+            hurry = Run(run.seed, seconds, clock=run.clock)
             self.cool(hurry, 1.0, hot, cold, hurried_from(previous))
             run.iterations += hurry.iterations
             self._report(run)

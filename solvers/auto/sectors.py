@@ -170,8 +170,8 @@ class Sectors:
             last = 1 - (run.seconds_until(until) - self._reserve - seconds) / total
             yield seconds, (first, last)
             first = last
-        if run.stopped and run.wind_up:
-            yield run.wind_up, hurried_from(first)
+        if seconds := run.seconds_to_settle():
+            yield seconds, hurried_from(first)
 
     def _rounds(self, until: float, length: float) -> Iterator[float]:
         """The seconds of each. The last is stretched or shortened, so that no sliver is left."""

@@ -22,6 +22,20 @@ def test_a_stage_ends_when_the_user_stops_the_run():
         assert inner.out_of_time()
 
 
+def test_a_stopped_stage_may_settle_and_its_subproblems_may_not():
+    run = Run(1, 1000.0, wind_up=2.0)
+    with stage(run, 2, 0.5) as middle, inner_run(middle, 3, rest=0.0) as inner:
+        assert middle.seconds_to_settle() == 0
+        run.stopped = True
+        assert (middle.seconds_to_settle(), inner.seconds_to_settle()) == (2.0, 0)
+
+
+def test_a_subproblem_is_over_at_once_if_the_run_has_no_iterations_left():
+    with inner_run(Run(1, None, 100, iterations=100), 2, rest=0.0) as inner:
+        assert inner.finished()
+    assert Run(iteration_limit=0).finished()
+
+
 def test_the_trace_counts_the_work_of_every_level_so_far():
     run = Run(1, None, 100, iterations=10)
     with stage(run, 2, 0.5) as middle:
