@@ -45,6 +45,9 @@ for _command in (
 ):
     commands.add_command(_command)
 
+#: They store their work as they go.
+_RESUMABLE = "run", "tune", "slurm", "demo", "label", "train", "sweep", "reproduce"
+
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -56,7 +59,8 @@ def main() -> NoReturn:
     except click.ClickException as error:
         _fail(error.format_message(), 2)
     except click.Abort:
-        _fail("interrupted; what was finished is stored, and the same command does the rest", 130)
+        advice = "; what was finished is stored, and the same command does the rest"
+        _fail("interrupted" + (advice if sys.argv[1] in _RESUMABLE else ""), 130)
     except Exception as error:
         from routelab.harness.execution.tasks import UnfitNodeError
         from routelab.solvers.errors import InputError

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import routelab
+from routelab.harness.cli import main as cli_main
 from tests.support import INPUTS, ROUTELAB, cli, wait_for
 
 pytestmark = pytest.mark.slow
@@ -167,6 +168,19 @@ def test_the_loop_of_a_run_that_fans_out_is_under_the_limits(lab):
             cwd=lab.folder,
         )
         assert words in done.stderr
+
+
+@pytest.mark.parametrize("command", ["solve", "run"])
+def test_only_a_command_that_resumes_says_so_when_it_is_interrupted(command, monkeypatch, capsys):
+    def interrupt(**_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(cli_main.commands.commands[command], "callback", interrupt)
+    monkeypatch.setattr("sys.argv", ["routelab", command, "any"])
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with pytest.raises(SystemExit, match="130"):
+        cli_main.main()
+    assert ("the same command does the rest" in capsys.readouterr().err) == (command == "run")
 
 
 def test_ctrl_c_in_solve_prints_and_writes_the_best_so_far(lab):
